@@ -1,0 +1,1 @@
+"""The product: tick protocol, daemon, arenas, experiments and the command line."""

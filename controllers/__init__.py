@@ -1,0 +1,1 @@
+"""Learning: arrays in, actions out."""

@@ -1,0 +1,66 @@
+"""Turns a name that the user gave into the code that it stands for."""
+
+import difflib
+import functools
+import hashlib
+import importlib
+import importlib.util
+import sys
+from collections.abc import Iterable
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from controllers.errors import ControllerError
+
+
+def installed(group: str) -> list[str]:
+    """The names that installed packages add to an entry-point group."""
+    return sorted(entry_points(group=group).names)
+
+
+def load(name: str, kind: str, *, group: str | None = None, built_in: Iterable[str] = ()) -> Any:
+    """Loads `file.py:Name`, `module:Name`, or a name from the entry-point `group`.
+
+    `kind` and the `built_in` names serve only to word the error for an unknown name.
+    """
+    source, _, attribute = name.rpartition(":")
+    plug_ins = installed(group) if group and not source else []
+    if not source and name not in plug_ins:
+        raise _unknown(name, kind, [*built_in, *plug_ins])
+    try:
+        if group and not source:
+            return entry_points(group=group)[name].load()
+        module = _import_file(Path(source).resolve()) if source.endswith(".py") else _import(source)
+        return getattr(module, attribute)
+    except Exception as error:
+        raise ControllerError(
+            f"The {kind} {name} does not load ({type(error).__name__}: {error}); "
+            "check its name and its code."
+        ) from error
+
+
+def _unknown(name: str, kind: str, known: list[str]) -> ControllerError:
+    if close := difflib.get_close_matches(name, known, n=1):
+        return ControllerError(f"There is no {kind} {name!r}; did you mean {close[0]}?")
+    choices = ", ".join([*known, "module:Name"])
+    return ControllerError(f"There is no {kind} {name!r}; use {choices} or file.py:Name.")
+
+
+def _import(name: str) -> ModuleType:
+    # Last in the path, so that a user's file cannot shadow an installed package.
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    return importlib.import_module(name)
+
+
+@functools.cache
+def _import_file(path: Path) -> ModuleType:
+    private_name = "_tickbridge_plugin_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    spec = importlib.util.spec_from_file_location(private_name, path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[private_name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,1 @@
+"""The UT2004 package, shipped as UnrealScript source."""

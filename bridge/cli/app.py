@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from bridge.cli import quagent
+
 app = typer.Typer(
     help="A bridge between game engines and learning agents.",
     no_args_is_help=True,
@@ -12,6 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(quagent.app, name="quagent")
 
 
 @app.callback()

@@ -1,1 +1,17 @@
-"""Learning: arrays in, actions out."""
+"""Learning: arrays in, actions out. No sockets, XML or game."""
+
+from controllers.base import BatchController, Controller, Discretiser, Stimulant
+from controllers.errors import ControllerError
+from controllers.problem import Problem, Status
+from controllers.spec import Spec
+
+__all__ = [
+    "BatchController",
+    "Controller",
+    "ControllerError",
+    "Discretiser",
+    "Problem",
+    "Spec",
+    "Status",
+    "Stimulant",
+]

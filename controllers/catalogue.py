@@ -1,0 +1,86 @@
+"""The built-in controllers by name. Each one's code is imported only when it is chosen."""
+
+import inspect
+import pkgutil
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from controllers.base import BatchController
+from controllers.problem import Problem
+
+
+def keywords(function: Callable[..., object]) -> dict[str, Any]:
+    """The keyword-only parameters of a constructor, with their defaults."""
+    parameters = inspect.signature(function).parameters.values()
+    return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    summary: str
+    learner: str
+    senses: str | None = None
+    """What turns observations into the learner's stimuli or states."""
+    socket: str | None = None
+    """The parameter that puts a plug-in in the place of `senses`."""
+
+    def defaults(self, *, plugged: bool = False) -> dict[str, Any]:
+        learner = pkgutil.resolve_name(self.learner)
+        defaults = {"period": learner.period, **keywords(learner)}
+        if self.senses and not plugged:
+            defaults |= keywords(pkgutil.resolve_name(self.senses))
+        return defaults | ({self.socket: None} if self.socket else {})
+
+    def build(
+        self, name: str, problem: Problem, seeds: Sequence[int], parameters: dict[str, Any]
+    ) -> BatchController:
+        def make(path: str, *parts: object) -> Any:
+            factory = pkgutil.resolve_name(path)
+            own = {key: parameters[key] for key in keywords(factory).keys() & parameters}
+            return factory(problem, seeds, *parts, **own)
+
+        parts = []
+        if self.socket in parameters:
+            parts.append(make(_ADAPTERS[self.socket], parameters[self.socket]))
+        elif self.senses:
+            size = _SIZED.fullmatch(name)
+            parts.append(make(self.senses, int(size[1])) if size else make(self.senses))
+        controller: BatchController = make(self.learner, *parts)
+        return controller
+
+
+_SIZED = re.compile(r"sarn-([0-9]{1,9})")
+_ADAPTERS = {
+    "stimulant": "controllers.adapters:Stimulants",
+    "states": "controllers.adapters:Discretisers",
+}
+
+BUILT_INS = {
+    "idle": BuiltIn("never moves", "controllers.baselines:Idle"),
+    "random": BuiltIn("a random action every tick", "controllers.baselines:Random"),
+    "strafe": BuiltIn("steps right while a rocket flies", "controllers.baselines:Strafe"),
+    "q-learning": BuiltIn(
+        "Q-learning on the thesis's 13 states",
+        "controllers.qlearning:QLearning",
+        "controllers.qlearning:DodgeStates",
+        "states",
+    ),
+    "sarn-hand": BuiltIn(
+        "SARN on four hand-made stimuli",
+        "controllers.sarn:Sarn",
+        "controllers.stimulants:HandStimuli",
+        "stimulant",
+    ),
+    "sarn-40": BuiltIn(
+        "SARN on an echo state network; sarn-N has N nodes",
+        "controllers.sarn:Sarn",
+        "controllers.stimulants:EchoStateNetwork",
+        "stimulant",
+    ),
+}
+
+
+def find(name: str) -> BuiltIn | None:
+    return BUILT_INS.get("sarn-40" if _SIZED.fullmatch(name) else name)

@@ -1,0 +1,21 @@
+"""Checks on the parameters that users give to controllers."""
+
+from controllers.errors import ControllerError
+
+
+def number(name: str, value: object, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
+        raise ControllerError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+    return float(value)
+
+
+def whole(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not low <= value <= high:
+        raise ControllerError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
+    return value
+
+
+def flag(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise ControllerError(f"{name} must be true or false, not {value!r}.")
+    return bool(value)

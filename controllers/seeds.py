@@ -1,0 +1,18 @@
+"""How one seed decides all others."""
+
+import hashlib
+
+MAX_SEED = 2**63 - 1
+
+
+def derive(seed: int, label: str | int) -> int:
+    digest = hashlib.sha256(f"{seed} {label}".encode()).digest()
+    return int.from_bytes(digest[:8]) & MAX_SEED
+
+
+def nth_seed(seed: int, index: int) -> int:
+    """The seed of a run, session or agent. The first is `seed` itself, so any can be redone alone.
+
+    Counting up instead would make the batches of seeds 1 and 2 share all their runs but one.
+    """
+    return derive(seed, index) if index else seed

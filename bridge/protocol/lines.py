@@ -1,0 +1,31 @@
+"""Cuts a byte stream into lines."""
+
+from bridge.protocol.errors import Code, ProtocolError
+
+MAX_LINE = 65536
+
+
+class Lines:
+    def __init__(self, limit: int = MAX_LINE) -> None:
+        self.limit = limit
+        self.buffer = bytearray()
+        self._searched = 0  # so that a line that comes byte by byte is not searched anew each time
+
+    def feed(self, data: bytes) -> None:
+        self.buffer += data
+
+    def next(self) -> bytes | None:
+        """The next whole line, stripped and so perhaps empty, or None until there is one."""
+        buffer = self.buffer
+        end = buffer.find(10, self._searched)
+        if (len(buffer) if end < 0 else end) > self.limit:
+            raise ProtocolError(
+                Code.LINE_TOO_LONG, f"A line is longer than the limit of {self.limit} bytes."
+            )
+        if end < 0:
+            self._searched = len(buffer)
+            return None
+        line = bytes(buffer[:end]).strip()
+        del buffer[: end + 1]
+        self._searched = 0
+        return line

@@ -1,0 +1,13 @@
+"""Helpers for tests that need the real engine."""
+
+from quake2_quagent.errors import Quake2Error
+from quake2_quagent.install import build_shim, find_engine
+from tests.support import require
+
+
+def require_quake2():
+    try:
+        find_engine()
+        build_shim()
+    except Quake2Error as error:
+        require(False, f"Quake II: {error}")

@@ -41,7 +41,7 @@ class Level:
                 f"{plan.name} is {plan.width} × {plan.height} cells and Quake II's limit is "
                 f"{MAX_CELLS} × {MAX_CELLS}; shrink it or use --engine mock."
             )
-        cells = np.array([list(row) for row in reversed(plan.rows)]).T
+        cells = plan.columns()
         solid = np.pad(np.dstack([cells != DROP, cells == WALL]), 1, constant_values=True)
         dx, dy = -(plan.width // 2) * CELL, -(plan.height // 2) * CELL
         grid = [
@@ -100,6 +100,14 @@ class Level:
                 if data := _from_pack(pack, inner):
                     return cls.from_bsp(data, f"{pack}/{inner}")
         raise Quake2Error(f"{folder} holds no map {name!r}; give the folder with baseq2/pak0.pak.")
+
+
+def load_level(source: str, game_data: Path | None = None) -> Plan | Level:
+    """Whatever a user names as a map: a file, a shipped plan, or a map in his game data."""
+    path = Path(source)
+    if game_data and not path.is_file():
+        return Level.from_game_data(game_data, source)
+    return Level.read(path) if path.suffix.lower() == ".bsp" else Plan.load(source)
 
 
 @functools.cache

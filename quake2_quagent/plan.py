@@ -6,6 +6,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.textfile import read_text
 
@@ -86,6 +89,10 @@ class Plan:
             for column, symbol in enumerate(line)
             if symbol in symbols
         ]
+
+    def columns(self) -> NDArray[np.str_]:
+        """The symbols indexed [x, y], from the south-west corner."""
+        return np.array([list(row) for row in reversed(self.rows)]).T
 
     def centre(self, cell: Cell) -> tuple[float, float]:
         row, column = cell

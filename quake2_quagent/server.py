@@ -21,13 +21,13 @@ FRAME_SECONDS = 0.1
 HUMAN_SLOTS = 4
 MAX_BOTS = 256 - HUMAN_SLOTS
 MAX_PROPS = 400
-MAX_TRACES = 100_000
 
 WALLS = 0x3
 BARRIERS = 0x10003
 """Walls, and the invisible ones that only players meet."""
 BODIES = 0x2000000
 
+_TRACES_AT_ONCE = 50_000  # the shim's buffers are of a fixed size
 _NOWHERE = (0.0, 0.0, 0.0)
 
 
@@ -164,15 +164,16 @@ class Server:
     ) -> NDArray[np.void]:
         """Sweeps a point or a box along rows of (x, y, z), each ignoring the slot in `skip`.
 
-        Gives records of `fraction` (1 for a miss), `entity` (a player's slot, 0 for the world)
+        Gives records of `fraction` (1 for a miss), `player` (his slot, or 0 for anything else)
         and `stuck` (it started inside something).
         """
         segments = np.empty(np.shape(ends)[0], wire.SEGMENT)
-        if len(segments) > MAX_TRACES:
-            raise ValueError(f"at most {MAX_TRACES} traces at a time")
         segments["start"], segments["end"], segments["skip"] = starts, ends, skip
-        payload = wire.TRACE_SHAPE.pack(*box[0], *box[1], mask) + segments.tobytes()
-        return np.frombuffer(self._call(wire.order(wire.TRACE, len(segments), payload)), wire.HIT)
+        shape, hits = wire.TRACE_SHAPE.pack(*box[0], *box[1], mask), b""
+        for first in range(0, len(segments), _TRACES_AT_ONCE):
+            some = segments[first : first + _TRACES_AT_ONCE]
+            hits += self._call(wire.order(wire.TRACE, len(some), shape + some.tobytes()))
+        return np.frombuffer(hits, wire.HIT)
 
     def _queue(self, kind: int, subject: int, payload: bytes = b"") -> None:
         self._orders += wire.order(kind, subject, payload)

@@ -2,10 +2,11 @@
 
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
-from bridge.cli import quagent
+from bridge.cli import demo, doctor, engine, plugins, quagent, quagent_host, replay, serve, sessions
 
 app = typer.Typer(
     help="A bridge between game engines and learning agents.",
@@ -14,11 +15,31 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
+app.command()(serve.serve)
+app.command()(engine.engine)
+app.command()(replay.replay)
+app.command()(doctor.doctor)
+app.add_typer(plugins.app, name="controllers")
+app.add_typer(sessions.app, name="sessions")
 app.add_typer(quagent.app, name="quagent")
+quagent.app.command()(quagent_host.host)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("tickbridge", version("tickbridge"))
+        raise typer.Exit
 
 
 @app.callback()
-def _root() -> None:
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     pass
 
 

@@ -1,4 +1,4 @@
-"""The `tickbridge quagent` group. Each command registers itself from its own module."""
+"""The `tickbridge quagent` group. Its commands have modules of their own."""
 
 import typer
 

@@ -201,7 +201,8 @@ static void trace_all(const Traces *traces, int count) {
     for (const Segment *s = traces->segments; count--; s++) {
         Trace found = engine.trace(s->start, traces->mins, traces->maxs, s->end,
                                    s->skip ? edict(s->skip) : NULL, traces->mask);
-        *(Hit *)append(sizeof(Hit)) = (Hit){found.fraction, number_of(found.hit), found.start_solid};
+        int player = number_of(found.hit) <= slot_count ? number_of(found.hit) : 0;
+        *(Hit *)append(sizeof(Hit)) = (Hit){found.fraction, player, found.start_solid};
     }
 }
 

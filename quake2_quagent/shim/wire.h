@@ -43,7 +43,7 @@ typedef struct {
 
 typedef struct {
     float fraction;
-    int32_t entity, stuck;
+    int32_t player, stuck;
 } Hit;
 
 /* A frame is the number of players, then the players, then the rockets. */

@@ -1,0 +1,203 @@
+"""The Quagent rules, over any world and without sockets or a clock."""
+
+import functools
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from quake2_quagent import protocol
+from quake2_quagent.host.config import BotSettings, Config, ConfigError, Placement
+from quake2_quagent.host.items import Item, Items
+from quake2_quagent.host.spots import Spots, settle
+from quake2_quagent.host.vitals import KRYPTONITE_RANGE, Vitals
+from quake2_quagent.host.walking import SPEED, Walk, clear_strides
+from quake2_quagent.host.world import MAX_BOTS, World
+from quake2_quagent.level import Point
+from quake2_quagent.protocol import DYING, STOPPED, Event, Refusal, Request, Sighting, Where
+from quake2_quagent.server import FRAME_SECONDS
+
+MAX_WALK = 1e6
+MAX_CARRIED = 10_000
+RAY_RANGE = 100_000.0  # across the largest plan
+
+
+@dataclass(eq=False)
+class Bot:
+    body: int
+    yaw: float
+    vitals: Vitals
+    tell: Callable[[Event], None]
+    walk: Walk | None = None
+    carried: defaultdict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))
+
+
+class Game:
+    def __init__(self, world: World, config: Config) -> None:
+        self.world = world
+        self.bots: list[Bot] = []
+        self.walled_in: list[Placement] = []
+        """Items of the config that no floor lies under."""
+        self._decay = config.decay
+        self._settings = itertools.chain(config.bots, itertools.repeat(BotSettings()))
+        self._starts = itertools.cycle(world.starts)
+        self._spots = functools.cache(functools.partial(Spots, world))
+        self._on_camera: Bot | None = None
+        respawn = None if config.respawn is None else round(config.respawn / FRAME_SECONDS)
+        self._items = Items(world, respawn)
+        places = settle(world, [placement.location for placement in config.items])
+        for placement, at in zip(config.items, places, strict=True):
+            self._items.put(Item(placement.item, at or placement.location))
+            if at is None:
+                self.walled_in.append(placement)
+        for settings in config.bots:
+            if settings.location and not self._spots(settings.location).nearest_free():
+                raise ConfigError(
+                    f"{settings.source}: this bot's initiallocation is nowhere near a floor; "
+                    "move it into the level."
+                )
+
+    @property
+    def anyone_walking(self) -> bool:
+        return any(bot.walk for bot in self.bots)
+
+    def join(self, tell: Callable[[Event], None]) -> Bot:
+        if len(self.bots) == MAX_BOTS:
+            raise Refusal(f"the host is full, with {MAX_BOTS} bots")
+        settings = next(self._settings)
+        wanted, yaw = (settings.location, 0.0) if settings.location else next(self._starts)
+        if not (at := self._spots(wanted).nearest_free()):
+            raise Refusal("the level has no free spot for another bot")
+        bot = Bot(self.world.add(settings.type, at, yaw), yaw % 360, Vitals(settings), tell)
+        self.bots.append(bot)
+        return bot
+
+    def leave(self, bot: Bot) -> None:
+        self._release_camera(bot)
+        self.bots.remove(bot)
+        self.world.remove(bot.body)
+
+    def answer(self, bot: Bot, request: Request) -> str:
+        """Carries out any request but for rays, and gives its results."""
+        at = self.world.bodies[bot.body].at
+        match request.command:
+            case "walkby":
+                if request.number < 0:
+                    raise Refusal("a distance cannot be negative; turn round first")
+                bot.walk = Walk(min(request.number, MAX_WALK), at, bot.yaw)
+            case "stand":
+                bot.walk = None
+            case "turnby":
+                self._turn(bot, at, request.number)
+            case "pickup":
+                self._pick_up(bot, at, request.item)
+            case "drop":
+                self._drop(bot, at, request.item)
+            case "cameraon":
+                self._on_camera = bot
+                self.world.follow(bot.body)
+            case "cameraoff":
+                self._release_camera(bot)
+            case "getwhere":
+                yaw, speed = round(bot.yaw, 2) % 360, SPEED if bot.walk else 0
+                return protocol.format_numbers(Where(*at, 0, yaw, 0, speed))
+            case "getinventory":
+                return " ".join(item.name for items in bot.carried.values() for item in items)
+            case "getwellbeing":
+                return protocol.format_numbers(bot.vitals.wellbeing)
+            case "radius":
+                items = self._items.near(at, min(max(request.number, 0), bot.vitals.sight))
+                return protocol.format_radius([_sighting(item, at) for item in items])
+        return ""
+
+    def answer_rays(self, askers: Sequence[tuple[Bot, float]]) -> list[str]:
+        """For many bots at once, since each question to the engine has a cost of its own."""
+        counts = [int(min(max(count, 0), protocol.MAX_RAYS)) for _, count in askers]
+        bots = [bot for bot, _ in askers]
+        angles = np.radians(
+            [bot.yaw + 360 * i / n for bot, n in zip(bots, counts, strict=True) for i in range(n)]
+        )
+        ways = np.column_stack([np.cos(angles), np.sin(angles)]) * RAY_RANGE
+        starts = np.repeat([self.world.bodies[bot.body].at for bot in bots], counts, axis=0)
+        skip = np.repeat([bot.body for bot in bots], counts)
+        hits = self.world.sweep(starts, ways, skip, wide=False)
+        names = map(self._name_of, hits.body.tolist())
+        dx, dy = (ways.T * hits.fraction).tolist()
+        rays = zip(names, dx, dy, itertools.repeat(0.0))
+        return [protocol.format_rays(itertools.islice(rays, count)) for count in counts]
+
+    def tick(self) -> None:
+        """Lets a tenth of a second pass."""
+        walks = {bot.body: bot.walk for bot in self.bots if bot.walk and not bot.walk.complete}
+        strides = clear_strides(self.world, walks)
+        for human in self.world.step(strides):
+            if at := self._spots(self.world.starts[0][0]).nearest_free(human):
+                self.world.place(human, at)
+        self._items.tick()
+        for bot in list(self.bots):
+            body = self.world.bodies[bot.body]
+            walked = self._go_on(bot, body.at, math.hypot(*strides.get(bot.body, ())))
+            if body.dead:
+                bot.tell(Event(DYING, "of its injuries"))
+            elif self._decay:
+                for event in bot.vitals.decay(walked, self._poisoned(bot, body.at)):
+                    bot.tell(event)
+
+    def _go_on(self, bot: Bot, at: Point, stride: float) -> float:
+        """Ends the bot's walk if it is over, and gives how far it got in this tick."""
+        if not (walk := bot.walk):
+            return 0
+        progress = max(walk.arrive(at), 0)
+        # Water and slopes slow a stride without ending the walk.
+        if walk.complete or not stride or progress < stride / 20:
+            bot.walk = None
+            # Clients take anything less than they asked for as a collision.
+            whole = math.ceil(round(walk.distance * 100, 6)) / 100
+            bot.tell(Event(STOPPED, f"{whole if walk.complete else walk.covered:.2f}"))
+        return progress
+
+    def _turn(self, bot: Bot, at: Point, angle: float) -> None:
+        if math.isinf(angle):
+            raise Refusal("an angle must be finite")
+        bot.yaw = (bot.yaw + angle % 360) % 360
+        self.world.face(bot.body, bot.yaw)
+        if bot.walk:
+            bot.walk.aim(at, bot.yaw)
+
+    def _pick_up(self, bot: Bot, at: Point, name: str) -> None:
+        item = next((i for i in self._items.near(at, protocol.REACH) if i.name == name), None)
+        if item is None:
+            raise Refusal("there is none within reach")
+        if sum(map(len, bot.carried.values())) >= MAX_CARRIED:
+            raise Refusal(f"a bot carries at most {MAX_CARRIED} items")
+        self._items.take(item)
+        bot.vitals.pick_up(item)
+        bot.carried[name].append(item)
+
+    def _drop(self, bot: Bot, at: Point, name: str) -> None:
+        if not bot.carried[name]:
+            raise Refusal("the bot carries none")
+        bot.vitals.drop(bot.carried[name].pop())
+        self._items.put(Item(name, at, fresh=False))
+
+    def _poisoned(self, bot: Bot, at: Point) -> bool:
+        return bool(bot.carried.get("kryptonite")) or any(
+            item.name == "kryptonite" for item in self._items.near(at, KRYPTONITE_RANGE)
+        )
+
+    def _release_camera(self, bot: Bot) -> None:
+        if self._on_camera is bot:
+            self._on_camera = None
+            self.world.follow(None)
+
+    def _name_of(self, number: int) -> str:
+        if not (body := self.world.bodies.get(number)):
+            return protocol.WORLD
+        return "player" if body.human else "quagent"
+
+
+def _sighting(item: Item, at: Point) -> Sighting:
+    return Sighting(item.name, item.at[0] - at[0], item.at[1] - at[1], item.at[2] - at[2])

@@ -1,0 +1,1 @@
+"""What users keep on disk: brains, saved sessions and recordings."""

@@ -1,0 +1,78 @@
+"""A brain: a learner in a file of its own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
+from bridge.storage import container
+from bridge.storage.container import StorageError
+from bridge.storage.files import write_atomically
+from controllers import BatchController, ControllerError, Problem, Spec
+from controllers.problem import State
+from controllers.spec import DEFAULT, for_stored
+
+MAX_FILE = 4 << 30
+
+
+@dataclass(frozen=True)
+class BrainHeader:
+    controller: str
+    problem: Problem
+    agents: int
+    session_id: str
+    ticks: int
+    """The session that saved it, and how far that had come."""
+
+    @property
+    def revision(self) -> str:
+        return f"{self.session_id}/{self.ticks}"
+
+
+@dataclass(frozen=True)
+class Brain:
+    header: BrainHeader
+    state: State
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        if not path.is_file():
+            raise StorageError(
+                f"There is no brain file {path}; make one with serve, play or sessions export."
+            )
+        if path.stat().st_size > MAX_FILE:
+            raise StorageError(f"{path} is over the limit of {MAX_FILE} bytes; check the name.")
+        return cls(*container.unpack("brain", path.read_bytes(), BrainHeader, str(path)))
+
+    def write(self, path: Path) -> None:
+        write_atomically(path, container.pack("brain", self.header, self.state))
+
+    def copy_into(self, controller: BatchController) -> None:
+        """A brain of one agent is copied to every agent of the batch."""
+        ours, theirs = self.header.problem, controller.problem
+        if ours != theirs or self.header.agents not in (1, controller.agents):
+            raise ControllerError(
+                f"The brain was made for another problem ({self.header.agents} agents, "
+                f"{ours.inputs} inputs, {ours.actions} actions, and its own bounds); "
+                "use the same --actions and kind of engine, or another brain."
+            )
+        controller.restore(self.state)
+
+
+def choose_learner(
+    controller: str | None, actions: int | None, brain: Brain | None
+) -> tuple[Spec, int]:
+    """Settles `--controller` and `--actions`, which default to the brain's and must fit it."""
+    spec = None if controller is None else Spec.parse(controller)
+    if brain is None:
+        spec = spec or Spec.parse(DEFAULT)
+        spec.check()
+        return spec, dodge_problem(BASIC_ACTIONS if actions is None else actions).actions
+    spec, problem = for_stored(brain.header.controller, spec, "The brain"), brain.header.problem
+    if actions is None:
+        actions = problem.actions if problem.names else BASIC_ACTIONS
+    dodge = dodge_problem(actions)
+    if brain.header.agents == 1:
+        brain.copy_into(spec.build(dodge if problem.names else problem, [0]))
+    spec.check()
+    return spec, actions

@@ -1,0 +1,98 @@
+"""Saved sessions, in one SQLite file that several daemons may share."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from bridge.storage.container import StorageError, check_version
+from bridge.storage.snapshot import Snapshot
+
+VERSION = 1
+FILE_NAME = "sessions.sqlite"
+MAX_UNNAMED_BYTES = 1 << 30
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS sessions (
+    name TEXT PRIMARY KEY, kept INTEGER, finished INTEGER, saved REAL, size INTEGER, snapshot BLOB
+);
+CREATE INDEX IF NOT EXISTS unnamed ON sessions (finished, saved DESC, size) WHERE NOT kept;
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+# Finished sessions are counted apart, so that a batch of them never pushes out a paused game.
+_PRUNE = """
+DELETE FROM sessions WHERE rowid IN (
+    SELECT rowid FROM (
+        SELECT rowid, row_number() OVER newest AS place, sum(size) OVER newest - size AS newer_bytes
+        FROM sessions WHERE NOT kept WINDOW newest AS (PARTITION BY finished ORDER BY saved DESC)
+    ) WHERE place > ? OR newer_bytes > ?
+)
+"""
+
+
+class Store:
+    """For one thread at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._explained():
+            self._database = sqlite3.connect(self.path, check_same_thread=False)
+            try:
+                self._prepare()
+            except BaseException:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        self._database.close()
+
+    def save(self, snapshots: Iterable[Snapshot]) -> None:
+        """Saves all or none."""
+        rows = (
+            (p.setup.name, p.setup.kept, p.finished, time.time(), len(data), data)
+            for p, data in ((snapshot.progress, snapshot.pack()) for snapshot in snapshots)
+        )
+        with self._explained(), self._database:
+            self._database.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    def load(self, name: str) -> Snapshot | None:
+        with self._explained():
+            query = "SELECT snapshot FROM sessions WHERE name = ?"
+            row = self._database.execute(query, [name]).fetchone()
+        return Snapshot.unpack(row[0], f"The saved session {name!r}") if row else None
+
+    def names(self) -> dict[str, float]:
+        """When each session was last saved, the oldest first."""
+        with self._explained():
+            return dict(self._database.execute("SELECT name, saved FROM sessions ORDER BY saved"))
+
+    def remove(self, name: str) -> bool:
+        with self._explained(), self._database:
+            return (
+                self._database.execute("DELETE FROM sessions WHERE name = ?", [name]).rowcount > 0
+            )
+
+    def prune(self, keep: int) -> None:
+        with self._explained(), self._database:
+            self._database.execute(_PRUNE, [keep, MAX_UNNAMED_BYTES])
+
+    def _prepare(self) -> None:
+        (version,) = self._database.execute("PRAGMA user_version").fetchone()
+        check_version(version, VERSION, str(self.path))
+        # A write-ahead log stays consistent through a power cut without a sync for each save.
+        self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        if not version:
+            self._database.executescript(_SCHEMA)
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"{self.path} cannot be used ({error}); mend that, or choose another --state."
+            ) from error

@@ -1,5 +1,6 @@
 """Log set-up: readable on a terminal, JSON on request, always on standard error."""
 
+import contextlib
 import logging
 import sys
 
@@ -25,8 +26,16 @@ def configure(*, json: bool = False, level: int = logging.INFO) -> None:
     structlog.configure(
         processors,
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
+        logger_factory=lambda *_: _StandardError(),
     )
+
+
+class _StandardError:
+    def write(self, line: str) -> None:
+        with contextlib.suppress(OSError):  # a full disk or a closed pipe must not stop play
+            sys.stderr.write(line + "\n")
+
+    debug = info = warning = error = critical = exception = write
 
 
 def printable(text: str) -> str:

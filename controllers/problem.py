@@ -12,6 +12,8 @@ from controllers.errors import ControllerError
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Records = NDArray[Any]
+Record = Any
+"""One row of `Records`. In a kernel, its fields are attributes."""
 State = dict[str, NDArray[Any]]
 
 DODGE_INPUTS = ("p", "t", "y", "z")

@@ -23,7 +23,7 @@ class StateSource(Saveable, Protocol):
 
 
 class DodgeStates(Stateful):
-    """State 0 is "no rocket"; the others pair far, closing, near or lost with hit, left or right."""
+    """State 0 is "no rocket"; the rest pair far, closing, near or lost with hit, left or right."""
 
     size = 13
 

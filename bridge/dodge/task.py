@@ -64,9 +64,11 @@ class DodgeTask(Stateful):
         rows = _FIRST_WINDOW + math.ceil(seconds_kept / WINDOW)
         self._tallies = self.keep("tallies", np.zeros((agents, rows, 6)))
 
-    def put(self, tick: Tick) -> None:
-        """Fills in the first agent's tick, which must say what it `did`."""
-        _PACKED_TICK.pack_into(self._bytes, 0, *tick)
+    def put(self, tick: Tick, did: int) -> None:
+        """Fills in the first agent's tick."""
+        _PACKED_TICK.pack_into(
+            self._bytes, 0, *(tick if tick.did == did else tick._replace(did=did))
+        )
 
     def observe(self, follows: bool) -> None:
         """`follows` is false for a first tick or a break, across which nothing counts."""
@@ -80,6 +82,9 @@ class DodgeTask(Stateful):
             *self.step,
         )
 
+    def overall(self, agent: int = 0) -> Tally:
+        return Tally(*self._tallies[agent, 0].tolist())
+
     def score(self, agent: int = 0) -> Score:
         tallies, seconds = self._tallies[agent], float(self._last[agent, _ELAPSED])
         end = math.ceil(seconds - _SLACK)
@@ -88,7 +93,7 @@ class DodgeTask(Stateful):
         windows = range(math.ceil(end / WINDOW))[-len(ring) :]
         return Score(
             seconds,
-            overall=Tally(*tallies[0].tolist()),
+            overall=self.overall(agent),
             final=Tally(*tallies[_FIRST_SECOND + last_seconds].sum(axis=0).tolist()),
             windows=tuple(Tally(*ring[window % len(ring)].tolist()) for window in windows),
             first_window=windows.start,
@@ -102,7 +107,7 @@ def _bounded(value: float) -> float:
 
 @kernel
 def _row(tallies: Floats, first: int, size: int, span: float, before: float, now: float) -> int:
-    """The row of a ring for the step that ends `now`, with the rows that it newly enters emptied."""
+    """The row of a ring for the step that ends `now`, after emptying the rows newly entered."""
     newest = math.floor(max(0.0, now - _SLACK) / span)
     entered = newest - math.floor(max(0.0, before - _SLACK) / span)
     for back in range(min(entered, size)):

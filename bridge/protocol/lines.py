@@ -2,11 +2,9 @@
 
 from bridge.protocol.errors import Code, ProtocolError
 
-MAX_LINE = 65536
-
 
 class Lines:
-    def __init__(self, limit: int = MAX_LINE) -> None:
+    def __init__(self, limit: int) -> None:
         self.limit = limit
         self.buffer = bytearray()
         self._searched = 0  # so that a line that comes byte by byte is not searched anew each time

@@ -1,0 +1,1 @@
+"""The daemon: serves each connected engine with a learner of its own."""

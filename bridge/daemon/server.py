@@ -1,0 +1,138 @@
+"""Listens, keeps house, and winds down in order."""
+
+import asyncio
+import contextlib
+import os
+import sys
+import threading
+import time
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import Future
+
+import structlog
+
+from bridge import loop
+from bridge.address import Address
+from bridge.daemon.connection import Connection
+from bridge.daemon.sessions import Sessions, compile_kernels
+from bridge.daemon.settings import Settings
+from bridge.errors import BridgeError
+from bridge.protocol.errors import Code, ProtocolError
+
+log = structlog.get_logger()
+
+SAVE_EVERY = 2.0
+WATCH_EVERY = 0.25
+
+
+class Daemon:
+    address: Address
+
+    def __init__(self, settings: Settings) -> None:
+        self.sessions = Sessions(settings)
+        self._connections: set[Connection] = set()
+
+    @contextlib.asynccontextmanager
+    async def _running(self) -> AsyncIterator[None]:
+        server = await self._listen()
+        chores = [asyncio.create_task(self._watch()), asyncio.create_task(self._save())]
+        try:
+            yield
+        finally:
+            server.close()
+            for chore in chores:
+                chore.cancel()
+            await self._dismiss()
+
+    async def _listen(self) -> asyncio.Server:
+        settings = self.sessions.settings
+        try:
+            server = await asyncio.get_running_loop().create_server(
+                lambda: Connection(self.sessions, self._connections),
+                settings.host,
+                settings.port,
+                backlog=4096,
+            )
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise BridgeError(
+                f"Cannot listen on {Address(settings.host, settings.port)} ({cause}); "
+                "choose another --host or --port."
+            ) from error
+        self.address = Address(*server.sockets[0].getsockname()[:2])
+        return server
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(WATCH_EVERY)
+            now = time.perf_counter()
+            for connection in list(self._connections):
+                connection.watch(now)
+
+    async def _save(self) -> None:
+        while True:
+            # Side by side, so that a slow round is not followed by a full rest.
+            await asyncio.gather(asyncio.sleep(SAVE_EVERY), self.sessions.save())
+
+    async def _dismiss(self) -> None:
+        connections = list(self._connections)
+        for connection in connections:
+            connection.close(ProtocolError(Code.SHUTDOWN, "The daemon is stopping; connect again."))
+            connection.hang_up()
+        await asyncio.gather(*(c.admission for c in connections if c.admission))
+
+
+@contextlib.asynccontextmanager
+async def serve(settings: Settings) -> AsyncIterator[Daemon]:
+    """Serves on the running loop for the length of the block. On leaving it, all is saved."""
+    settings.controller.check()
+    compile_kernels(settings.controller)
+    if (settings.state or settings.brain) and settings.controller.lacks_state_hook():
+        log.warning(
+            "the plug-in has no state() and restore(), so what it learns cannot be saved",
+            controller=str(settings.controller),
+        )
+    _allow_open_files(2 * settings.limits.sessions + 1000)
+    daemon = Daemon(settings)
+    try:
+        async with daemon._running():
+            yield daemon
+    finally:
+        await daemon.sessions.close()
+
+
+@contextlib.contextmanager
+def serve_in_background(settings: Settings) -> Iterator[Daemon]:
+    """Serves on a thread of its own, for a caller that runs an engine."""
+    started: Future[tuple[Daemon, asyncio.AbstractEventLoop]] = Future()
+    stop = asyncio.Event()
+
+    async def main() -> None:
+        try:
+            async with serve(settings) as daemon:
+                started.set_result((daemon, asyncio.get_running_loop()))
+                await stop.wait()
+        except Exception as error:
+            if started.done():
+                raise
+            started.set_exception(error)
+
+    thread = threading.Thread(target=lambda: loop.run(main()), name="daemon", daemon=True)
+    thread.start()
+    daemon, its_loop = started.result()
+    try:
+        yield daemon
+    finally:
+        its_loop.call_soon_threadsafe(stop.set)
+        thread.join()
+
+
+def _allow_open_files(count: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (count if hard < 0 else min(count, hard), hard)
+            )

@@ -9,7 +9,7 @@ from bridge.arena import physics
 from bridge.arena.physics import BACK, DUCK, FIRE, FORWARD, JUMP, LEFT, RIGHT, ROCKET_SLOTS
 from bridge.arena.rules import facing
 from controllers.jit import kernel
-from controllers.problem import Floats, Integers, Records
+from controllers.problem import Floats, Integers, Record, Records
 
 FRAME = 1 / 80
 GAME = physics.Game("mock", FRAME, max_damage=100.0)
@@ -74,7 +74,7 @@ Point = tuple[float, float, float]
 
 
 @kernel
-def _launch(world: Records, rockets: Records, shot: int, start: Point, target: Point) -> None:
+def _launch(world: Record, rockets: Records, shot: int, start: Point, target: Point) -> None:
     """Takes the first free slot, or else that of the oldest rocket."""
     slot = 0
     for other in range(len(rockets)):
@@ -84,11 +84,11 @@ def _launch(world: Records, rockets: Records, shot: int, start: Point, target: P
         if rockets[other].life < rockets[slot].life:
             slot = other
     x, y, z = target[0] - start[0], target[1] - start[1], target[2] - start[2]
-    scale = world["rocket_speed"] / max(1e-9, math.sqrt(x * x + y * y + z * z))
+    scale = world.rocket_speed / max(1e-9, math.sqrt(x * x + y * y + z * z))
     rocket = rockets[slot]
     rocket.x, rocket.y, rocket.z = start
     rocket.vx, rocket.vy, rocket.vz = x * scale, y * scale, z * scale
-    rocket.shot, rocket.flying, rocket.life, rocket.damage = shot, 1, world["rocket_life"], 0.0
+    rocket.shot, rocket.flying, rocket.life, rocket.damage = shot, 1, world.rocket_life, 0.0
 
 
 @kernel
@@ -104,58 +104,59 @@ def _fire(
 
 
 @kernel
-def _walk(world: Records, scene: Records, pawn: Records, action: int) -> None:
+def _walk(world: Record, scene: Record, pawn: Record, action: int) -> None:
     """Changes the level velocity. Sideways is round the attacker, whom the learner faces."""
-    vx, vy = pawn["vx"], pawn["vy"]
+    vx, vy = pawn.vx, pawn.vy
     ahead = int(action == FORWARD) - int(action == BACK)
     side = int(action == RIGHT) - int(action == LEFT)
     if ahead or side:
         ahead_x, ahead_y = facing(scene)
         x, y = ahead * ahead_x + side * ahead_y, ahead * ahead_y - side * ahead_x
-        gain = world["acceleration"] * FRAME
-        if scene["jumping"]:
-            gain *= world["air_control"]
+        gain = world.acceleration * FRAME
+        if scene.jumping:
+            gain *= world.air_control
         else:  # friction turns the velocity towards the acceleration
-            speed, turn = math.sqrt(vx * vx + vy * vy), world["friction"] * FRAME
+            speed, turn = math.sqrt(vx * vx + vy * vy), world.friction * FRAME
             vx, vy = vx - (vx - x * speed) * turn, vy - (vy - y * speed) * turn
         vx, vy = vx + x * gain, vy + y * gain
-    elif not scene["jumping"]:
-        kept = max(0.0, 1 - 2 * world["friction"] * FRAME) if vx * vx + vy * vy > 1 else 0.0
+    elif not scene.jumping:
+        kept = max(0.0, 1 - 2 * world.friction * FRAME) if vx * vx + vy * vy > 1 else 0.0
         vx, vy = vx * kept, vy * kept
     speed = math.sqrt(vx * vx + vy * vy)
-    top = world["crouched_speed"] if scene["crouching"] else world["speed"]
+    top = world.crouched_speed if scene.crouching else world.speed
     scale = top / speed if speed > top else 1.0
-    pawn["vx"], pawn["vy"] = vx * scale, vy * scale
+    pawn.vx, pawn.vy = vx * scale, vy * scale
 
 
 @kernel
-def _move(world: Records, scene: Records, pawn: Records, action: int) -> float:
+def _move(world: Record, scene: Record, pawn: Record, action: int) -> float:
     """Moves the learner for a frame, and returns half its height."""
-    if action == JUMP and not scene["jumping"]:
-        scene["jumping"], scene["vz"] = 1.0, world["jump_speed"]
-    scene["crouching"] = 1.0 * (action == DUCK and not scene["jumping"])
-    if action or pawn["vx"] or pawn["vy"]:
+    if action == JUMP and not scene.jumping:
+        scene.jumping, scene.vz = 1.0, world.jump_speed
+    scene.crouching = 1.0 * (action == DUCK and not scene.jumping)
+    if action or pawn.vx or pawn.vy:
         _walk(world, scene, pawn, action)
-        x, y = scene["x"] + pawn["vx"] * FRAME, scene["y"] + pawn["vy"] * FRAME
-        if (x - scene["muzzle_x"]) ** 2 + (y - scene["muzzle_y"]) ** 2 > (2 * world["radius"]) ** 2:
-            scene["x"], scene["y"] = x, y
+        x, y = scene.x + pawn.vx * FRAME, scene.y + pawn.vy * FRAME
+        if (x - scene.muzzle_x) ** 2 + (y - scene.muzzle_y) ** 2 > (2 * world.radius) ** 2:
+            scene.x, scene.y = x, y
         else:
-            pawn["vx"] = pawn["vy"] = 0.0
-    if scene["jumping"]:
-        pawn["feet"] += (scene["vz"] - world["gravity"] * FRAME / 2) * FRAME
-        scene["vz"] -= world["gravity"] * FRAME
-        if pawn["feet"] <= 0:
-            pawn["feet"] = scene["vz"] = scene["jumping"] = 0.0
-    half = world["crouched_half_height"] if scene["crouching"] else world["half_height"]
-    scene["z"] = pawn["feet"] + half + world["eye_height"]
+            pawn.vx = pawn.vy = 0.0
+    if scene.jumping:
+        pawn.feet += (scene.vz - world.gravity * FRAME / 2) * FRAME
+        scene.vz -= world.gravity * FRAME
+        if pawn.feet <= 0:
+            pawn.feet = scene.vz = scene.jumping = 0.0
+    half = world.crouched_half_height if scene.crouching else world.half_height
+    # The eyes keep their distance from the top of the head.
+    scene.z = pawn.feet + 2 * half - (world.half_height - world.eye_height)
     return float(half)
 
 
 @kernel
-def _strikes(rocket: Records, centre: Point, radius: float, half: float) -> float:
+def _strikes(rocket: Record, centre: Point, radius: float, half: float) -> float:
     """In how many seconds a rocket enters an upright cylinder; infinite if it never does."""
-    x, y, z = rocket["x"] - centre[0], rocket["y"] - centre[1], rocket["z"] - centre[2]
-    vx, vy, vz = rocket["vx"], rocket["vy"], rocket["vz"]
+    x, y, z = rocket.x - centre[0], rocket.y - centre[1], rocket.z - centre[2]
+    vx, vy, vz = rocket.vx, rocket.vy, rocket.vz
     a, b = vx * vx + vy * vy, x * vx + y * vy
     discriminant = b * b - a * (x * x + y * y - radius * radius)
     if discriminant <= 0 or (not vz and abs(z) > half):
@@ -168,30 +169,30 @@ def _strikes(rocket: Records, centre: Point, radius: float, half: float) -> floa
 
 
 @kernel
-def _fly(world: Records, scene: Records, rocket: Records, half: float) -> None:
-    radius = world["radius"]
-    learner = (float(scene["x"]), float(scene["y"]), float(scene["z"] - world["eye_height"]))
-    if rocket["shot"]:
+def _fly(world: Record, scene: Record, rocket: Record, feet: float, half: float) -> None:
+    radius = world.radius
+    learner = (scene.x, scene.y, feet + half)
+    if rocket.shot:
         impact = _strikes(rocket, learner, radius, half)
     else:
-        attacker = (float(scene["muzzle_x"]), float(scene["muzzle_y"]), float(world["half_height"]))
-        impact = _strikes(rocket, attacker, radius, world["half_height"])
-    if rocket["vz"] < 0:
-        impact = min(impact, -rocket["z"] / rocket["vz"])
+        attacker = (scene.muzzle_x, scene.muzzle_y, world.half_height)
+        impact = _strikes(rocket, attacker, radius, world.half_height)
+    if rocket.vz < 0:
+        impact = min(impact, -rocket.z / rocket.vz)
     seconds = min(impact, FRAME)
-    rocket["x"] += rocket["vx"] * seconds
-    rocket["y"] += rocket["vy"] * seconds
-    rocket["z"] += rocket["vz"] * seconds
-    rocket["life"] -= seconds
+    rocket.x += rocket.vx * seconds
+    rocket.y += rocket.vy * seconds
+    rocket.z += rocket.vz * seconds
+    rocket.life -= seconds
     if impact <= FRAME:
-        x, y, z = rocket["x"] - learner[0], rocket["y"] - learner[1], rocket["z"] - learner[2]
+        x, y, z = rocket.x - learner[0], rocket.y - learner[1], rocket.z - learner[2]
         distance = math.sqrt(x * x + y * y + z * z)
-        if distance < world["blast_radius"] + radius:
-            falloff = max(0.0, distance - radius) / world["blast_radius"]
-            rocket["damage"] = world["damage"] * (1 - falloff)
-            scene["damage"] += rocket["damage"]
-    if impact <= FRAME or rocket["life"] <= 0:
-        rocket["flying"] = 0
+        if distance < world.blast_radius + radius:
+            falloff = max(0.0, distance - radius) / world.blast_radius
+            rocket.damage = world.damage * (1 - falloff)
+            scene.damage += rocket.damage
+    if impact <= FRAME or rocket.life <= 0:
+        rocket.flying = 0
 
 
 @kernel
@@ -218,4 +219,4 @@ def _advance(
                 _launch(world, rockets, 0, (scene.x, scene.y, scene.z), attacker)
             for slot in range(slots):
                 if rockets[slot].flying:
-                    _fly(world, scene, rockets[slot], half)
+                    _fly(world, scene, rockets[slot], pawn.feet, half)

@@ -43,8 +43,6 @@ class Game:
     spread_scale: float = 1.0
     short_scale: float = 1.0
     """An experiment's lengths are multiplied by these three."""
-    paced: bool = False
-    """Whether `advance` waits for the game's own clock."""
 
 
 class Physics(Protocol):

@@ -9,7 +9,7 @@ from bridge.arena.experiment import Experiment
 from bridge.arena.physics import Physics
 from controllers import rng
 from controllers.jit import kernel
-from controllers.problem import Floats, Integers, Records
+from controllers.problem import Floats, Integers, Record, Records
 
 HEALTH = 100_000.0
 
@@ -101,9 +101,9 @@ class Arena:
 
 
 @kernel
-def facing(scene: Records) -> tuple[float, float]:
+def facing(scene: Record) -> tuple[float, float]:
     """The level unit vector from the learner to the attacker. To its right is (y, -x)."""
-    x, y = scene["muzzle_x"] - scene["x"], scene["muzzle_y"] - scene["y"]
+    x, y = scene.muzzle_x - scene.x, scene.muzzle_y - scene.y
     length = math.sqrt(x * x + y * y)
     return (x / length, y / length) if length else (-1.0, 0.0)
 

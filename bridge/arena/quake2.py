@@ -1,0 +1,142 @@
+"""The arena's physics in the real Quake II: its players, its rocket launcher and its damage."""
+
+import math
+
+import numpy as np
+
+from bridge.arena import physics
+from bridge.arena.experiment import Experiment
+from bridge.arena.physics import BACK, DUCK, FIRE, FORWARD, JUMP, LEFT, RIGHT, ROCKET_SLOTS
+from bridge.errors import BridgeError
+from controllers.problem import Floats, Integers, Records
+from quake2_quagent.level import REST_HEIGHT
+from quake2_quagent.server import FRAME_SECONDS, Server
+from quake2_quagent.wire import Frame, Player
+
+# Scaled so that a rocket flies for a second and half of yd's shots hit a bot that stands still.
+GAME = physics.Game(
+    "quake2",
+    FRAME_SECONDS,
+    max_damage=120.0,
+    range_scale=650 / 1350,
+    spread_scale=32 / 50,
+    short_scale=60 / 120,
+)
+REFIRE = 0.9
+RUN = 300
+MUZZLE, CROUCHED_MUZZLE = 14, -14
+"""Heights above a player's origin."""
+HEALTH = 1000
+"""The game reports health in 16 bits, so each loss is noted and made good at once."""
+DRAW_FRAMES = 20
+"""Putting away the blaster and raising the launcher takes less than this."""
+
+_KEYS = {FORWARD: (RUN, 0, 0), BACK: (-RUN, 0, 0), RIGHT: (0, RUN, 0), LEFT: (0, -RUN, 0)}
+_KEYS |= {JUMP: (0, 0, RUN), DUCK: (0, 0, -RUN)}
+_RELEASED = (0, 0, 0)
+
+
+def check(experiment: Experiment) -> None:
+    if experiment.interval - experiment.jitter < REFIRE - 1e-9:
+        raise BridgeError(
+            f"Quake II's launcher needs {REFIRE} s between shots; "
+            f"make {experiment.name}'s interval at least that much longer than its jitter."
+        )
+
+
+class Quake2Physics:
+    """One arena, on a server that the caller starts and stops."""
+
+    game = GAME
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self.scenes: Records = np.zeros(1, physics.SCENE)
+        self.rockets: Records = np.zeros((1, ROCKET_SLOTS), physics.ROCKET)
+        self.attacker = server.join("attacker", (0, 0, REST_HEIGHT))
+        self.learner = server.join("learner", (100, 0, REST_HEIGHT), yaw=180)
+        self._shots: dict[int, int] = {}  # the numbers of the rockets in flight, by the game's ids
+        self._fired = 0
+        self._trigger_held = False
+        for bot in self.attacker, self.learner:
+            server.arm(bot)
+            server.command(bot, f"give health {HEALTH}")
+        for _ in range(DRAW_FRAMES):
+            self.frame = server.step(wait=False)
+
+    def reset(self, distance: float) -> None:
+        self.server.place(self.attacker, (0, 0, REST_HEIGHT))
+        self.server.place(self.learner, (distance, 0, REST_HEIGHT), yaw=180)
+        self._note(self.server.look(), damage=0)
+
+    def fire(self, arenas: Integers, targets: Floats) -> None:
+        attacker = self.frame.players[self.attacker]
+        self.server.move(self.attacker, *_angles(attacker, *targets[0].tolist()), attack=True)
+        self._trigger_held = True
+
+    def advance(self, actions: Integers, frames: int) -> None:
+        server, action = self.server, actions.item()
+        for _ in range(frames):
+            learner, opponent = self.frame.players[self.learner], self.opponent(self.frame)
+            # The game takes a new jump only once the key has been let go.
+            keys = (
+                _RELEASED
+                if action == JUMP and not learner.on_ground
+                else _KEYS.get(action, _RELEASED)
+            )
+            angles = _angles(learner, opponent.x, opponent.y, opponent.z + MUZZLE)
+            server.move(self.learner, *angles, *keys, action == FIRE)
+            frame = server.step(wait=False)
+            attacker = frame.players[self.attacker]
+            if self._trigger_held:
+                server.move(self.attacker, attacker.pitch, attacker.yaw)
+                self._trigger_held = False
+                # At point-blank range a rocket explodes before it is ever seen.
+                self._fired += not any(
+                    rocket.owner == self.attacker and rocket.id not in self._shots
+                    for rocket in frame.rockets
+                )
+            self._heal(attacker)
+            self._note(frame, damage=self._heal(frame.players[self.learner]))
+
+    def opponent(self, frame: Frame) -> Player:
+        """Whom the learner faces."""
+        return frame.players[self.attacker]
+
+    def _heal(self, bot: Player) -> int:
+        if loss := HEALTH - bot.health:
+            self.server.command(bot.slot, f"give health {HEALTH}")
+        return loss
+
+    def _note(self, frame: Frame, damage: int) -> None:
+        self.frame = frame
+        if frame.rockets or self._shots:
+            self._note_rockets(frame)
+        learner, opponent = frame.players[self.learner], self.opponent(frame)
+        self.scenes[0] = (
+            *(learner.x, learner.y, _muzzle_height(learner)),
+            *(learner.vz, learner.crouched, not learner.on_ground),
+            *(opponent.x, opponent.y, _muzzle_height(opponent)),
+            self.scenes.item()[-2] + damage,
+            self._fired,
+        )
+
+    def _note_rockets(self, frame: Frame) -> None:
+        known, self._shots = self._shots, {}
+        hostile = sorted(rocket for rocket in frame.rockets if rocket.owner != self.learner)
+        for slot, rocket in enumerate(hostile[-ROCKET_SLOTS:]):
+            self._fired += rocket.id not in known
+            shot = self._shots[rocket.id] = known.get(rocket.id, self._fired)
+            self.rockets[0, slot] = (*rocket[2:], shot, 1)
+        if len(hostile) < len(known):
+            self.rockets["flying"][0, len(hostile) :] = 0
+
+
+def _muzzle_height(player: Player) -> float:
+    return player.z + (CROUCHED_MUZZLE if player.crouched else MUZZLE)
+
+
+def _angles(player: Player, x: float, y: float, z: float) -> tuple[float, float]:
+    """The pitch and yaw that point a player's muzzle at a place."""
+    x, y, z = x - player.x, y - player.y, z - _muzzle_height(player)
+    return -math.degrees(math.atan2(z, math.hypot(x, y))), math.degrees(math.atan2(y, x))

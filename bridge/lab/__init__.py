@@ -1,0 +1,1 @@
+"""Batches of experiments, and the reports made from them."""

@@ -35,3 +35,7 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
     ) as bar:
         task = bar.add_task(label, total=total)
         yield lambda amount: bar.advance(task, amount)
+
+
+def fitness(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"

@@ -1,0 +1,31 @@
+"""`tickbridge demo`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from bridge.cli import options
+
+
+def demo(
+    engine: Annotated[
+        options.Arena, Option(help="The real Quake II, or the mock.")
+    ] = options.Arena.mock,
+    controller: Annotated[str, Option(help="The learner to watch.")] = "sarn-40",
+    experiment: options.Experiment = "direct",
+    runs: Annotated[int, Option(min=1, max=1000, help="Bots, each starting from nothing.")] = 10,
+    seed: options.Seed = 0,
+    quake2: options.Quake2 = None,
+) -> None:
+    """Watch bots learn to dodge rockets, through the daemon and a real socket."""
+    import logging
+
+    from bridge import logs
+    from bridge.arena.experiment import load
+    from bridge.cli.demo_show import show
+    from bridge.lab.job import Job
+    from controllers import Spec
+
+    logs.configure(level=logging.WARNING)
+    job = Job(engine.value, load(experiment), Spec.parse(controller), quake2_folder=quake2)
+    show(job, seed or 0, runs)

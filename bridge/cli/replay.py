@@ -1,0 +1,34 @@
+"""`tickbridge replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bridge.errors import BridgeError
+
+
+def replay(
+    file: Annotated[Path, Argument(help="A recording, made with --record.")],
+    controller: Annotated[
+        str | None, Option(help="Needed if the recording was made with a plug-in.")
+    ] = None,
+) -> None:
+    """Feed a recording to its controller again, and report the first reply that differs."""
+    from bridge.daemon import replay
+    from bridge.logs import printable
+    from controllers import Spec
+
+    ticks = 0
+    for step in replay.replay(file, Spec.parse(controller) if controller else None):
+        if not isinstance(step, replay.Replayed):
+            continue
+        if step.differs:
+            recorded, now = (
+                printable(line.decode(errors="replace").strip()[:200])
+                for line in (step.recorded.reply, step.reply)
+            )
+            print(f"line {step.recorded.line_number}: recorded {recorded}, replayed {now}")
+            raise BridgeError(f"The replay differs from the recording at tick {step.session.n}.")
+        ticks += not step.session.finished
+    print(f"{ticks} ticks replayed, all as recorded")

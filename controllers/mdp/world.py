@@ -1,0 +1,64 @@
+"""Where a learner acts."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from controllers.mdp.model import MDP
+
+Percept = tuple[int, float, bool]
+"""A state, its reward, and whether it is terminal."""
+
+
+class World(ABC):
+    finished = False
+    """Set by a world that has nothing more to offer. It ends the run."""
+
+    @abstractmethod
+    def model(self) -> MDP:
+        """The MDP as far as it is known. A new object whenever it has changed."""
+
+    @abstractmethod
+    def reset(self) -> Percept:
+        """Starts a trial."""
+
+    @abstractmethod
+    def step(self, action: int) -> Percept: ...
+
+
+class SimulatedWorld(World):
+    """Draws each trial's start from `starts`, and each step's outcome from the model."""
+
+    def __init__(self, mdp: MDP, starts: Sequence[int], seed: int = 0) -> None:
+        self.state = starts[0]
+        self._mdp = mdp
+        self._starts = starts
+        self._random = random.Random(f"world {seed}")
+        # Lists, which Python reads several times faster than arrays.
+        self._percepts: list[Percept] = list(
+            zip(range(mdp.states), mdp.rewards.tolist(), mdp.terminal.tolist(), strict=True)
+        )
+        self._offsets: list[int] = mdp.offsets.tolist()
+        self._successors: list[int] = mdp.successors.tolist()
+        self._probabilities: list[float] = mdp.probabilities.tolist()
+
+    def model(self) -> MDP:
+        return self._mdp
+
+    def reset(self) -> Percept:
+        return self.enter(self._random.choice(self._starts))
+
+    def step(self, action: int) -> Percept:
+        row = self.state * self._mdp.actions + action
+        draw = self._random.random()
+        outcome = self.state  # where an action that cannot be taken leaves the agent
+        for edge in range(self._offsets[row], self._offsets[row + 1]):
+            outcome = self._successors[edge]
+            if (draw := draw - self._probabilities[edge]) < 0:
+                break
+        return self.enter(outcome)
+
+    def enter(self, state: int) -> Percept:
+        """Moves to the state that was drawn. A world with a body takes it there too."""
+        self.state = state
+        return self._percepts[state]

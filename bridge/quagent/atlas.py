@@ -1,0 +1,173 @@
+"""The map that a bot makes as it goes, kept in the form of an MDP."""
+
+from collections import deque
+
+import numpy as np
+
+from bridge.quagent.chart import BLOCKED, FRINGE, MOVES, UNKNOWN, Layout, Point
+from controllers.mdp import MDP
+from controllers.mdp.model import check_gamma
+from quake2_quagent.plan import DATA, DROP, FLOOR, KRYPTONITE, START, WALL, Cell
+
+STEP_REWARD = -1e-5
+"""So small that no goal is ever far enough away for kryptonite to look the better end."""
+END_REWARDS = {DATA: 1.0, FRINGE: 0.5, KRYPTONITE: -1.0, DROP: -1.0, BLOCKED: -1.0, START: 1.0}
+
+
+def beside(cell: Cell, action: int) -> Cell:
+    return cell[0] + MOVES[action][0], cell[1] + MOVES[action][1]
+
+
+def opposite(action: int) -> int:
+    return (action + 2) % len(MOVES)
+
+
+class Atlas:
+    """States lie on a square lattice through `origin`. Links between them run both ways.
+
+    After changing one of the public collections, `refresh` the cell.
+    """
+
+    def __init__(self, spacing: float, gamma: float) -> None:
+        self.origin: Point = (0.0, 0.0)
+        self.spacing = spacing
+        self.cells: list[Cell] = []
+        self.states: dict[Cell, int] = {}
+        self.here: Cell = (0, 0)
+        self.stands: dict[Cell, Point] = {}
+        """Where the bot stood in each cell that it has visited: near a wall, off the lattice."""
+        self.walls: set[Cell] = set()
+        self.cliffs: set[Cell] = set()
+        self.harmful: set[Cell] = set()
+        self.lures: set[Cell] = set()
+        """The cells from which a useful item is still to be fetched."""
+        self.finds: set[Cell] = set()
+        self.home: Cell | None = None
+        self.goals: set[Cell] = set()
+        self._gamma = check_gamma(gamma)
+        self._failed: set[tuple[Cell, int]] = set()
+        self._model: MDP | None = None
+        self._rewards = np.empty(0)
+        self._terminal = np.empty(0, np.bool_)
+        self._successors = np.empty((0, len(MOVES)), np.int64)
+        self._grow()
+        self.add(self.here)
+
+    def cell_at(self, point: Point) -> Cell:
+        (x, y), (west, north) = point, self.origin
+        return round((north - y) / self.spacing), round((x - west) / self.spacing)
+
+    def centre(self, cell: Cell) -> Point:
+        return self.origin[0] + cell[1] * self.spacing, self.origin[1] - cell[0] * self.spacing
+
+    def add(self, cell: Cell) -> None:
+        if cell not in self.states:
+            if len(self.cells) == len(self._rewards):
+                self._grow()
+            state = self.states[cell] = len(self.cells)
+            self.cells.append(cell)
+            self._successors[state] = state
+            self.refresh(cell)
+
+    def linked(self, cell: Cell, action: int) -> bool:
+        return bool(self._successors[self.states[cell], action] != self.states[cell])
+
+    def link(self, cell: Cell, action: int) -> None:
+        """Notes that a move looks possible, unless it has been tried in vain."""
+        if (cell, action) not in self._failed and not self.linked(cell, action):
+            self.add(beside(cell, action))
+            self._join(cell, action, True)
+
+    def unlink(self, cell: Cell, action: int) -> None:
+        self._failed |= {(cell, action), (beside(cell, action), opposite(action))}
+        self._join(cell, action, False)
+
+    def drop_cut_off(self, unless_reaching: Cell | None = None) -> None:
+        """Gives up the states to which no safe way is left."""
+        reached, waiting = {self.here}, deque([self.here])
+        while waiting:
+            cell = waiting.popleft()
+            if cell == unless_reaching:
+                return
+            if cell == self.here or (cell in self.stands and cell not in self.harmful):
+                onward = {self.cells[s] for s in self._successors[self.states[cell]]} - reached
+                reached |= onward
+                waiting += onward
+        for cell in self.states.keys() - reached:
+            self.stands.pop(cell, None)
+            for action in range(len(MOVES)):
+                if self.linked(cell, action):
+                    self._join(cell, action, False)
+
+    def kind(self, cell: Cell) -> str:
+        """A state's symbol. All but floor are terminal."""
+        if cell == self.home:
+            return START
+        if cell == self.here:
+            return FLOOR if cell in self.stands else FRINGE
+        if cell in self.harmful:
+            return KRYPTONITE
+        if cell not in self.stands and not any(self.linked(cell, a) for a in range(len(MOVES))):
+            return DROP if cell in self.cliffs else BLOCKED
+        if cell in self.lures:
+            return DATA
+        return FLOOR if cell in self.stands else FRINGE
+
+    def refresh(self, cell: Cell) -> None:
+        if (state := self.states.get(cell)) is None:
+            return
+        kind = self.kind(cell)
+        if kind in (DATA, FRINGE):
+            self.goals.add(cell)
+        else:
+            self.goals.discard(cell)
+        reward = END_REWARDS.get(kind, STEP_REWARD)
+        if reward != self._rewards[state]:
+            self._rewards[state], self._terminal[state] = reward, kind != FLOOR
+            self._model = None
+
+    def model(self) -> MDP:
+        """Shares the atlas's arrays, so it costs nothing and holds until the next change."""
+        if self._model is None:
+            size = len(self.cells)
+            rows = size * len(MOVES)
+            self._model = MDP(
+                self._rewards[:size],
+                self._terminal[:size],
+                len(MOVES),
+                self._offsets[: rows + 1],
+                self._successors[:size].ravel(),
+                self._certainty[:rows],
+                self._gamma,
+            )
+        return self._model
+
+    def layout(self, path: list[Point]) -> Layout:
+        symbols = dict.fromkeys(self.walls, WALL) | {cell: self.kind(cell) for cell in self.cells}
+        symbols |= dict.fromkeys(self.finds, DATA) | dict.fromkeys(self.harmful, KRYPTONITE)
+        (top, left), (bottom, right) = np.min(list(symbols), 0), np.max(list(symbols), 0)
+        rows, columns = range(top, bottom + 1), range(left, right + 1)
+        return Layout(
+            ["".join(symbols.get((row, column), UNKNOWN) for column in columns) for row in rows],
+            [(row - rows.start, column - columns.start) for row, column in self.cells],
+            self.centre((rows.start, columns.start)),
+            self.spacing,
+            path,
+        )
+
+    def _join(self, cell: Cell, action: int, open_: bool) -> None:
+        other = beside(cell, action)
+        near, far = self.states[cell], self.states[other]
+        self._successors[near, action] = far if open_ else near
+        self._successors[far, opposite(action)] = near if open_ else far
+        self._model = None
+        self.refresh(cell)
+        self.refresh(other)
+
+    def _grow(self) -> None:
+        extra = max(64, len(self._rewards))
+        self._rewards = np.pad(self._rewards, (0, extra))
+        self._terminal = np.pad(self._terminal, (0, extra))
+        self._successors = np.pad(self._successors, ((0, extra), (0, 0)))
+        self._offsets = np.arange(self._successors.size + 1, dtype=np.int64)
+        self._certainty = np.ones(self._successors.size)

@@ -1,0 +1,119 @@
+"""Floor plans as slippery grid worlds."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from scipy import ndimage
+
+from bridge.errors import BridgeError
+from bridge.quagent.chart import MOVES, Chart, Layout
+from controllers.mdp import MDP, NoFiniteAnswer, Percept, SimulatedWorld, Solution, solve
+from quake2_quagent.plan import CELL, DATA, KRYPTONITE, WALKABLE, Plan, shipped_plans
+
+STEP_REWARD = -0.04
+END_REWARDS = {DATA: 1.0, KRYPTONITE: -1.0}
+SLIPS = {0: 0.8, 1: 0.1, -1: 0.1}
+"""How likely a move is to turn by so many quarters."""
+
+_OPEN, _FIRST = "." * 10, "S" + "." * 9
+WORLDS = {
+    "4x3": ("...+", ".#.-", "S..."),
+    "10x10-corner": (".........+", *[_OPEN] * 8, _FIRST),
+    "10x10-centre": (*[_OPEN] * 5, "....+.....", *[_OPEN] * 3, _FIRST),
+}
+
+
+def load_plan(name: str | os.PathLike[str]) -> Plan:
+    """One of the paper's worlds, a file, or a shipped plan."""
+    if (key := str(name).lower().replace("×", "x").replace("center", "centre")) in WORLDS:
+        return Plan(WORLDS[key], key)
+    if not Path(name).is_file() and name not in shipped_plans():
+        names = ", ".join([*WORLDS, *shipped_plans()])
+        raise BridgeError(f"There is no world {str(name)!r}; give a plan's file or one of {names}.")
+    return Plan.load(name)
+
+
+class Grid:
+    """A plan's MDP. States are the cells that can be walked on, in reading order."""
+
+    def __init__(self, plan: Plan, gamma: float = 1.0) -> None:
+        self.plan = plan
+        self.cells = plan.find(WALKABLE)
+        rows, columns = np.array(self.cells).T + 1
+        states = np.arange(len(self.cells))
+        self._numbers = np.full((plan.height + 2, plan.width + 2), -1)
+        self._numbers[rows, columns] = states
+        self.start = self.cells.index(plan.starts[0])
+
+        beside = np.stack([self._numbers[rows + down, columns + right] for down, right in MOVES])
+        self.neighbours = np.where(beside < 0, states, beside).T
+        """Where each action leads from each state, slips aside."""
+        symbols = [plan[cell] for cell in self.cells]
+        transitions = np.empty((len(states), len(MOVES), len(SLIPS), 4))
+        for action in range(len(MOVES)):
+            for slip, (turn, probability) in enumerate(SLIPS.items()):
+                successors = self.neighbours[:, (action + turn) % len(MOVES)]
+                fields = np.broadcast_arrays(states, action, successors, probability)
+                transitions[:, action, slip] = np.stack(fields, axis=1)
+        self.mdp = MDP.from_transitions(
+            [END_REWARDS.get(symbol, STEP_REWARD) for symbol in symbols],
+            [symbol in END_REWARDS for symbol in symbols],
+            transitions,
+            actions=len(MOVES),
+            gamma=gamma,
+        )
+
+    @classmethod
+    def load(cls, name: str | os.PathLike[str], gamma: float = 1.0) -> Self:
+        return cls(load_plan(name), gamma)
+
+    @cached_property
+    def restarts(self) -> list[int]:
+        """The non-terminal states to which a bot can walk from the start."""
+        regions = ndimage.label(self._numbers >= 0)[0][self._numbers >= 0]
+        joined = (regions == regions[self.start]) & ~self.mdp.terminal
+        return [int(state) for state in np.flatnonzero(joined)]
+
+    def solve(self, solver: str = "mpi") -> Solution:
+        try:
+            return solve(self.mdp, solver)
+        except NoFiniteAnswer as error:
+            row, column = self.cells[error.states[0]]
+            raise NoFiniteAnswer(
+                f"In {self.plan.name} no {DATA} or {KRYPTONITE} can be reached from row {row + 1}, "
+                f"column {column + 1}, so at gamma 1 its steps cost without end; "
+                "open a way to one, wall the cell up, or use a gamma below 1.",
+                error.states,
+            ) from None
+
+    def layout(self, path: Sequence[int] = ()) -> Layout:
+        points = [self.plan.centre(self.cells[state]) for state in path]
+        return Layout(self.plan.rows, self.cells, self.plan.centre((0, 0)), CELL, points)
+
+    def chart(self, solution: Solution) -> Chart:
+        utilities, policy = solution.utilities.tolist(), solution.policy.tolist()
+        return Chart.of(self.layout(), dict(enumerate(utilities)), dict(enumerate(policy)))
+
+
+class GridWorld(SimulatedWorld):
+    """Trials on a grid, from random cells or always from its start."""
+
+    def __init__(self, grid: Grid, seed: int = 0, random_restarts: bool = True) -> None:
+        super().__init__(grid.mdp, grid.restarts if random_restarts else [grid.start], seed)
+        self.grid = grid
+        self._path: list[int] = []
+
+    def reset(self) -> Percept:
+        self._path.clear()
+        return super().reset()
+
+    def enter(self, state: int) -> Percept:
+        self._path.append(state)
+        return super().enter(state)
+
+    def layout(self) -> Layout:
+        return self.grid.layout(self._path)

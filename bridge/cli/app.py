@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from bridge.cli import demo, doctor, engine, plugins, quagent, quagent_host, replay, serve, sessions
+from bridge.cli import (
+    demo,
+    doctor,
+    engine,
+    plugins,
+    quagent,
+    quagent_host,
+    quagent_learn,
+    replay,
+    serve,
+    sessions,
+)
 
 app = typer.Typer(
     help="A bridge between game engines and learning agents.",
@@ -24,6 +35,8 @@ app.add_typer(plugins.app, name="controllers")
 app.add_typer(sessions.app, name="sessions")
 app.add_typer(quagent.app, name="quagent")
 quagent.app.command()(quagent_host.host)
+quagent.app.command()(quagent_learn.solve)
+quagent.app.command()(quagent_learn.learn)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,33 @@
+import contextlib
+
+import pytest
+
+from bridge.daemon.limits import Limits
+from bridge.daemon.server import serve_in_background
+from bridge.daemon.settings import Settings
+from controllers import Spec
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    """Makes daemons that share a state folder; use each in a `with` block, which gives the port."""
+
+    @contextlib.contextmanager
+    def make(controller="sarn-40", limits=None, **settings):
+        settings = {"state": tmp_path / "state", "limits": Limits(**limits or {})} | settings
+        with serve_in_background(Settings(Spec.parse(controller), **settings)) as running:
+            yield running.address.port
+
+    return make
+
+
+@pytest.fixture
+def plug_in(tmp_path):
+    """Writes a class body into a file, and gives the controller's name."""
+
+    def write(body):
+        path = tmp_path / "plug_in.py"
+        path.write_text(f"from controllers import Controller\nclass Mine(Controller):\n{body}\n")
+        return f"{path}:Mine"
+
+    return write

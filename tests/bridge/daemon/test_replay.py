@@ -1,0 +1,39 @@
+import pytest
+
+from tests.bridge.daemon.support import Peer, session
+from tests.support import refusal, tickbridge
+
+
+@pytest.fixture
+def recording(daemon, tmp_path):
+    with daemon("sarn-30", record=tmp_path) as port:
+        session(port, 0, 100, session="a", bye=False)
+        with Peer(port) as peer:
+            peer.hello(session="a")
+            peer.raw(b"nonsense\n")
+            peer.play(99, 200)
+            peer.say("bye")
+    return tmp_path / "a.ticks"
+
+
+def test_a_resumed_session_replays_from_one_file(recording):
+    assert tickbridge("replay", recording).stdout == "201 ticks replayed, all as recorded\n"
+
+
+def test_the_first_differing_action_is_reported(recording):
+    lines = recording.read_bytes().splitlines(keepends=True)
+    for index in 104, 150:
+        lines[index] = lines[index].partition(b" do=")[0] + b' do="fire"/>\n'
+    recording.write_bytes(b"".join(lines))
+    done = tickbridge("replay", recording, check=False)
+    assert done.returncode == 1
+    assert done.stdout.startswith('line 105: recorded <action n="50" do="fire"/>, replayed <action')
+    assert "tick 50" in done.stderr
+
+
+def test_a_plug_in_must_be_named_again(daemon, plug_in, tmp_path):
+    name = plug_in(" def act(self, o, r): return int(o[0])")
+    with daemon(name, record=tmp_path) as port:
+        session(port, 0, 30, session="a")
+    assert "--controller" in refusal("replay", tmp_path / "a.ticks")
+    assert "30 ticks" in tickbridge("replay", tmp_path / "a.ticks", "--controller", name).stdout

@@ -13,8 +13,8 @@ from quake2_quagent.rectangles import rectangles
 
 HEADER = struct.Struct("<4si38i")
 MAGIC, VERSION = b"IBSP", 38
-TEXTURES = FLOOR, CEILING, WALL, PIT = tuple(
-    f"tickbridge/{name}" for name in ("floor", "ceiling", "wall", "pit")
+TEXTURES = FLOOR, CEILING, WALL, SHADED_WALL, PIT = tuple(
+    f"tickbridge/{name}" for name in ("floor", "ceiling", "wall", "shaded", "pit")
 )
 """Each is textures/NAME.wal for the client, at one texel a unit. PIT is all below z = 0."""
 
@@ -104,7 +104,7 @@ class _Writer:
         beyond = self.solid[_slices(_with(box, axis, (at - 1 + side, at + side)))].squeeze(axis)
         u, v = _OTHER_AXES[axis]
         below = self.grid[2][box[2][0]] < 0
-        texture = PIT if below else WALL if axis != 2 else CEILING if side else FLOOR
+        texture = PIT if below else (WALL, SHADED_WALL, CEILING if side else FLOOR)[axis]
         for u0, v0, u1, v1 in rectangles(beyond):
             us = _pieces(self.grid[u][box[u][0] + u0], self.grid[u][box[u][0] + u1])
             vs = _pieces(self.grid[v][box[v][0] + v0], self.grid[v][box[v][0] + v1])

@@ -21,6 +21,7 @@ FRAME_SECONDS = 0.1
 HUMAN_SLOTS = 4
 MAX_BOTS = 256 - HUMAN_SLOTS
 MAX_PROPS = 400
+MAX_LAYOUT = 600  # it shares a packet with the frame
 
 WALLS = 0x3
 BARRIERS = 0x10003
@@ -134,6 +135,12 @@ class Server:
     def tell(self, human: int, text: str) -> None:
         """Prints in the middle of a human's screen."""
         self._queue(wire.PRINT, human, wire.text(text))
+
+    def show_hud(self, layout: str) -> None:
+        """Replaces every human's status bar with a program in the game's layout language."""
+        if len(layout) > MAX_LAYOUT:
+            raise ValueError(f"a layout has at most {MAX_LAYOUT} characters")
+        self._queue(wire.HUD, 0, wire.text(layout))
 
     def show_prop(self, number: int, model: str | None, at: Point = _NOWHERE) -> None:
         """Shows a model that nothing collides with, or with None hides that prop."""

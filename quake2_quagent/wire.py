@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-JOIN, LEAVE, COMMAND, PLACE, MOVE, FOLLOW, PRINT, PROP, IDLE, TRACE, LOOK, STEP, SHOW = range(13)
+JOIN, LEAVE, COMMAND, PLACE, MOVE, FOLLOW, PRINT, PROP, HUD = range(9)
+IDLE, TRACE, LOOK, STEP, SHOW = range(9, 14)
 
 COUNT = struct.Struct("=i")
 ORDER = struct.Struct("=3i")

@@ -10,7 +10,7 @@ typedef void (*unused_call)(void);
 enum { MOVE_NORMAL, MOVE_SPECTATOR, MOVE_DEAD, MOVE_GIBBED, MOVE_FROZEN };
 enum { CROUCHED = 1, ON_GROUND = 4, TELEPORT_FREEZE = 32, NO_PREDICTION = 64 };
 enum { MASK_WALLS = 3, CONTENTS_BODY = 0x2000000, MASK_MOVEMENT = 0x2010003 };
-enum { EFFECT_ROCKET = 0x10, STAT_HEALTH = 1, TO_VISIBLE = 2, HIDDEN = 1 };
+enum { EFFECT_ROCKET = 0x10, STAT_HEALTH = 1, TO_VISIBLE = 2, HIDDEN = 1, STATUS_BAR = 5 };
 
 typedef struct {
     int move_type;
@@ -61,7 +61,9 @@ typedef struct {
     unused_call unused1[2];
     void (*print)(Edict *, int level, const char *format, ...);
     void (*centre_print)(Edict *, const char *format, ...);
-    unused_call unused2[4];
+    unused_call unused2[2];
+    void (*set_string)(int index, const char *);
+    unused_call error;
     int (*model_index)(const char *);
     unused_call unused3[3];
     Trace (*trace)(const float *start, const float *mins, const float *maxs, const float *end,

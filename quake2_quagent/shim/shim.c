@@ -327,6 +327,7 @@ static void obey_for_player(const Order *order, const void *payload) {
 static void obey(const Order *order, const void *payload) {
     switch (order->kind) {
     case PROP: show_prop(order->subject, payload); break;
+    case HUD: engine.set_string(STATUS_BAR, payload); break;
     case TRACE: trace_all(payload, order->subject); break;
     case SHOW: free_running->value = 1; break;
     case STEP: step(); /* fall through */

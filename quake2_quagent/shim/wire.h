@@ -4,7 +4,7 @@
    row of orders, each a header and a payload. Only the last may be one with an answer:
    TRACE, or LOOK, STEP or SHOW, which give a frame. */
 
-enum { JOIN, LEAVE, COMMAND, PLACE, MOVE, FOLLOW, PRINT, PROP, IDLE, TRACE, LOOK, STEP, SHOW };
+enum { JOIN, LEAVE, COMMAND, PLACE, MOVE, FOLLOW, PRINT, PROP, HUD, IDLE, TRACE, LOOK, STEP, SHOW };
 
 typedef struct {
     int32_t kind, subject, size;

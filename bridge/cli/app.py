@@ -10,13 +10,16 @@ from bridge.cli import (
     demo,
     doctor,
     engine,
+    play,
     plugins,
     quagent,
     quagent_host,
     quagent_learn,
     replay,
+    run,
     serve,
     sessions,
+    ut2004,
 )
 
 app = typer.Typer(
@@ -29,11 +32,14 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(engine.engine)
+app.command()(run.run)
+app.command()(play.play)
 app.command()(replay.replay)
 app.command()(doctor.doctor)
 app.add_typer(plugins.app, name="controllers")
 app.add_typer(sessions.app, name="sessions")
 app.add_typer(quagent.app, name="quagent")
+app.add_typer(ut2004.app, name="ut2004")
 quagent.app.command()(quagent_host.host)
 quagent.app.command()(quagent_learn.solve)
 quagent.app.command()(quagent_learn.learn)

@@ -1,0 +1,1 @@
+"""Installs the UnrealScript package into a UT2004 folder, and runs its dedicated server."""

@@ -79,6 +79,9 @@ BUILT_INS = {
         "controllers.stimulants:EchoStateNetwork",
         "stimulant",
     ),
+    "planner": BuiltIn(
+        "learns a model of its world and plans ahead", "controllers.planner:Planner"
+    ),
 }
 
 

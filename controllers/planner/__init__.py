@@ -1,0 +1,5 @@
+"""A learner that models what its actions do and plans ahead. See docs/planner.md."""
+
+from controllers.planner.agent import Planner
+
+__all__ = ["Planner"]

@@ -22,6 +22,10 @@ def serve(
     frozen: options.Frozen = False,
     state: options.State = None,
     record: options.Record = None,
+    web: Annotated[
+        int | None,
+        Option(min=0, max=65535, metavar="PORT", help="Show the sessions on a page, on loopback."),
+    ] = None,
     token_file: options.TokenFile = None,
     log_json: Annotated[bool, Option("--log-json", help="Log a JSON object a line.")] = False,
     max_line: Annotated[int, Option(min=256, help="Bytes in a message.")] = Limits.line,
@@ -57,10 +61,11 @@ def serve(
             max_line, max_sessions, max_agents, hello_timeout, idle_timeout, max_unsent, max_saved
         ),
     )
-    loop.run(_serve_until_stopped(settings))
+    loop.run(_serve_until_stopped(settings, web))
 
 
-async def _serve_until_stopped(settings: "Settings") -> None:
+async def _serve_until_stopped(settings: "Settings", web: int | None) -> None:
+    import contextlib
     import gc
 
     import structlog
@@ -70,9 +75,16 @@ async def _serve_until_stopped(settings: "Settings") -> None:
 
     log = structlog.get_logger()
     with loop.stop_on_signal() as stop:
-        async with server.serve(settings) as daemon:
+        async with server.serve(settings) as daemon, contextlib.AsyncExitStack() as extras:
+            ready = f"listening on {daemon.address}"
+            if web is not None:
+                from bridge.web.server import serve_page
+                from bridge.web.sessions import SessionsPage
+
+                page = serve_page(SessionsPage(daemon.sessions), web)
+                ready += f"\npage at {await extras.enter_async_context(page)}"
             gc.freeze()  # a full collection would otherwise stall ticks while it walks the compiler
-            print(f"listening on {daemon.address}", flush=True)
+            print(ready, flush=True)
             log.info(
                 "serving",
                 controller=str(settings.controller),

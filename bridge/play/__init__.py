@@ -1,0 +1,1 @@
+"""Sessions in which a human is the attacker."""

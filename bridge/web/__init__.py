@@ -1,0 +1,1 @@
+"""The pages that show a learner at work, and their server."""

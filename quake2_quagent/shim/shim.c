@@ -134,10 +134,24 @@ static void disconnect(Edict *player) {
     slots[number_of(player)] = (Slot){0};
 }
 
+/* A spectator would fly through the walls, to where nothing is drawn. He slides along them. */
+static void keep_inside(Edict *player, vec3 from) {
+    for (int i = 0; i < 3; i++) {
+        vec3 to = {from[0], from[1], from[2]};
+        to[i] = player->origin[i];
+        Trace way = engine.trace(from, (vec3){-8, -8, -8}, (vec3){8, 8, 26}, to, NULL, MASK_WALLS);
+        if (way.fraction == 1 || way.start_solid) from[i] = to[i];
+    }
+    memcpy(player->origin, from, sizeof(vec3));
+}
+
 static void think_human(Edict *player, Input *input) {
     Slot *slot = &slots[number_of(player)];
     memcpy(slot->last_angles, input->angles, sizeof slot->last_angles);
-    if (!slot->follow.target) stock.think(player, input);
+    if (slot->follow.target) return;
+    vec3 from = {player->origin[0], player->origin[1], player->origin[2]};
+    stock.think(player, input);
+    if (player->server_flags & HIDDEN) keep_inside(player, from);
 }
 
 static void spawn_entities(const char *map, char *entities, const char *spawn_point) {

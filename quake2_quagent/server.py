@@ -23,12 +23,16 @@ MAX_BOTS = 256 - HUMAN_SLOTS
 MAX_PROPS = 400
 MAX_LAYOUT = 600  # it shares a packet with the frame
 
+BOT_SKIN, ATTACKER_SKIN = "male/grunt", "male/attacker"
+
 WALLS = 0x3
 BARRIERS = 0x10003
 """Walls, and the invisible ones that only players meet."""
 BODIES = 0x2000000
 
-_TRACES_AT_ONCE = 50_000  # the shim's buffers are of a fixed size
+# The shim's buffers hold 4 MB.
+_TRACES_AT_ONCE = 50_000
+_MAX_QUEUED = 1 << 20
 _NOWHERE = (0.0, 0.0, 0.0)
 
 
@@ -86,7 +90,7 @@ class Server:
     def close(self) -> None:
         self.engine.close()
 
-    def join(self, name: str, at: Point, yaw: float = 0, *, skin: str = "male/grunt") -> int:
+    def join(self, name: str, at: Point, yaw: float = 0, *, skin: str = BOT_SKIN) -> int:
         """Adds a bot whose muzzle is centred, and gives its slot."""
         if not self._free_slots:
             raise Quake2Error("Quake II has no slot left for another bot.")
@@ -184,6 +188,8 @@ class Server:
 
     def _queue(self, kind: int, subject: int, payload: bytes = b"") -> None:
         self._orders += wire.order(kind, subject, payload)
+        if len(self._orders) > _MAX_QUEUED:
+            self._call(b"")
 
     def _call(self, last_order: bytes) -> bytes:
         orders, self._orders = self._orders + last_order, bytearray()

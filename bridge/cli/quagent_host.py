@@ -41,6 +41,9 @@ def host(
     game_data: Annotated[
         Path | None, Option(metavar="DIR", help="Your own Quake II folder, for its maps.")
     ] = None,
+    watch: Annotated[
+        bool, Option("--watch", help="Open the Quake II client, as a spectator.")
+    ] = False,
 ) -> None:
     """Be the game for Quagent clients: each connection gets a bot."""
     import asyncio
@@ -67,6 +70,10 @@ def host(
         )
     if respawn is not None and not 0 <= respawn <= 1e9:
         raise BridgeError("--respawn takes a number of seconds, such as 30.")
+    if watch:
+        from quake2_quagent import watching
+
+        watching.check(engine, fast=fast, folder=quake2)
     if config is None and USUAL_CONFIG.is_file():
         config = USUAL_CONFIG
     settings = Config.read(config) if config else Config()
@@ -92,6 +99,9 @@ def host(
                 if host.server and not fast:
                     log.info("Quake II clients can join", at=f"{LOOPBACK}:{host.server.port}")
                 endings = [asyncio.create_task(event.wait()) for event in (stop, host.failed)]
-                await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+                if watch and host.server:
+                    endings.append(asyncio.create_task(watching.watch(host.server, stop)))
+                done, _ = await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.gather(*done)
 
     loop.run(serve())

@@ -21,6 +21,7 @@ from quake2_quagent.protocol import DYING, STOPPED, Event, Refusal, Request, Sig
 from quake2_quagent.server import FRAME_SECONDS
 
 MAX_WALK = 1e6
+HUMAN_DISTANCE = 60
 MAX_CARRIED = 10_000
 RAY_RANGE = 100_000.0  # across the largest plan
 
@@ -134,8 +135,7 @@ class Game:
         walks = {bot.body: bot.walk for bot in self.bots if bot.walk and not bot.walk.complete}
         strides = clear_strides(self.world, walks)
         for human in self.world.step(strides):
-            if at := self._spots(self.world.starts[0][0]).nearest_free(human):
-                self.world.place(human, at)
+            self._receive(human)
         self._items.tick()
         for bot in list(self.bots):
             body = self.world.bodies[bot.body]
@@ -145,6 +145,13 @@ class Game:
             elif self._decay:
                 for event in bot.vitals.decay(walked, self._poisoned(bot, body.at)):
                     bot.tell(event)
+
+    def _receive(self, human: int) -> None:
+        """Puts a human behind the first start, where he sees a bot and is not in its way."""
+        (x, y, z), yaw = self.world.starts[0]
+        dx, dy = (HUMAN_DISTANCE * f(math.radians(yaw)) for f in (math.cos, math.sin))
+        if at := self._spots((x - dx, y - dy, z)).nearest_free(human):
+            self.world.place(human, at)
 
     def _go_on(self, bot: Bot, at: Point, stride: float) -> float:
         """Ends the bot's walk if it is over, and gives how far it got in this tick."""

@@ -50,8 +50,7 @@ class Host:
         self._next_round: asyncio.Handle | None = None
         self._next_tick: asyncio.TimerHandle | None = None
         self._running = True
-        if not fast:
-            self._keep_time(self._loop.time())
+        self._keep_time(self._loop.time())
 
     @property
     def server(self) -> Server | None:
@@ -151,7 +150,10 @@ class Host:
     def _tick(self, due: float) -> None:
         self._keep_time(due)
         try:
-            self.game.tick()
+            if not self._fast:
+                self.game.tick()
+            elif self.server:
+                self.server.look()  # time stands still, but a dead engine must be noticed
         except Exception as error:
             self._fail(error)
 
@@ -239,7 +241,7 @@ def _items_of(plan: Plan) -> list[Placement]:
 def _bind(address: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
-        return socket.create_server((address, port), family=family)
+        listener = socket.create_server((address, port), family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise Quake2Error(
@@ -249,3 +251,6 @@ def _bind(address: str, port: int) -> socket.socket:
             f"Cannot listen on {address}, port {port}; pass one of this machine's addresses "
             "as --host, and a --port above 1023."
         ) from None
+    # Connections inherit this. Without it a STOPPED waits 40 ms behind the walk's OK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

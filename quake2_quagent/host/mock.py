@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from quake2_quagent.host.world import HALF_WIDTH, Body, Floats, Hits, Ints
+from quake2_quagent.host.world import HALF_WIDTH, RAY_HALF_WIDTH, Body, Floats, Hits, Ints
 from quake2_quagent.level import PIT_DEPTH, REST_HEIGHT, Point
 from quake2_quagent.plan import CELL, DROP, WALL, Plan
 from quake2_quagent.rectangles import rectangles
 
-_SKIN = 1 / 32  # Quake's traces stop this short, which also closes the gaps between corners
+_SKIN = 1 / 32  # Quake's traces stop this short
 _PAIRS_AT_ONCE = 1 << 15
 
 
@@ -58,7 +58,7 @@ class MockWorld:
             middles = np.array([body.at[:2] for body in self.bodies.values()]).T
             boxes = np.hstack([boxes, np.vstack([middles - HALF_WIDTH, middles + HALF_WIDTH])])
             owners = np.append(owners, list(self.bodies))
-        margin = HALF_WIDTH * wide + _SKIN
+        margin = (HALF_WIDTH if wide else RAY_HALF_WIDTH) + _SKIN
         boxes = boxes + np.array([[-margin], [-margin], [margin], [margin]])
         count = len(starts)
         hits = Hits(np.empty(count), np.empty(count, int))

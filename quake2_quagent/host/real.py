@@ -6,14 +6,22 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from quake2_quagent.host.world import HALF_WIDTH, MAX_DEPTH, Body, Floats, Hits, Ints
+from quake2_quagent.host.world import (
+    HALF_WIDTH,
+    MAX_DEPTH,
+    RAY_HALF_WIDTH,
+    Body,
+    Floats,
+    Hits,
+    Ints,
+)
 from quake2_quagent.level import Point
 from quake2_quagent.server import BARRIERS, BODIES, FRAME_SECONDS, MAX_PROPS, WALLS, Server
 from quake2_quagent.wire import Player
 
 ITEM_MODEL = "models/quagent/{}/tris.md2"
 
-_POINT = ((0, 0, 0), (0, 0, 0))
+_RAY = ((-RAY_HALF_WIDTH, -RAY_HALF_WIDTH, 0), (RAY_HALF_WIDTH, RAY_HALF_WIDTH, 0))
 _BODY = ((-HALF_WIDTH, -HALF_WIDTH, -24), (HALF_WIDTH, HALF_WIDTH, 32))
 # Without the lowest 18 units, since a player steps over anything that low.
 _ABOVE_STEPS = ((-HALF_WIDTH, -HALF_WIDTH, -6), _BODY[1])
@@ -92,7 +100,7 @@ class RealWorld:
             ends,
             skip=0 if skip is None else skip,
             mask=(BARRIERS if wide else WALLS) | (0 if skip is None else BODIES),
-            box=_ABOVE_STEPS if wide else _POINT,
+            box=_ABOVE_STEPS if wide else _RAY,
         )
         return Hits(hits["fraction"].astype(float), hits["player"])
 

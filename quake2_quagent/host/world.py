@@ -11,6 +11,8 @@ from quake2_quagent.level import Point
 MAX_BOTS = 100
 HALF_WIDTH = 16
 """A body is a box that does not turn, this far each way from its middle."""
+RAY_HALF_WIDTH = 1 / 64
+"""So that no ray slips between two walls that touch at a corner."""
 MAX_DEPTH = 1024.0
 
 Floats = NDArray[np.float64]
@@ -49,7 +51,7 @@ class World(Protocol):
         """Runs a tick in which these bodies try to move by (dx, dy). Gives humans who arrived."""
 
     def sweep(self, starts: Floats, ways: Floats, skip: Ints | None, *, wide: bool) -> Hits:
-        """Moves points, or with `wide` bodies, from rows of (x, y, z) along rows of (dx, dy).
+        """Moves rays, or with `wide` bodies, from rows of (x, y, z) along rows of (dx, dy).
 
         Each passes through the body in `skip`; with None, through all bodies.
         """

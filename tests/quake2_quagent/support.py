@@ -1,5 +1,8 @@
 """Helpers for tests that need the real engine."""
 
+import time
+from pathlib import Path
+
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.install import build_shim, find_engine
 from tests.support import require
@@ -11,3 +14,17 @@ def require_quake2():
         build_shim()
     except Quake2Error as error:
         require(False, f"Quake II: {error}")
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)

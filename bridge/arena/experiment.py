@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bridge.errors import BridgeError
+from bridge.protocol.messages import MAX_NAME
 
 MAX_FILE = 65536
 
@@ -104,7 +105,12 @@ def _read(path: Path) -> Experiment:
     if path.stat().st_size > MAX_FILE:
         raise BridgeError(f"an experiment's file may have at most {MAX_FILE} bytes.")
     settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    base, name = str(settings.pop("base", "direct")), str(settings.pop("name", path.stem))
+    if not settings:
+        raise BridgeError('the file sets nothing; start with a line such as base = "yd".')
+    base, name = str(settings.pop("base", "direct")).lower(), str(settings.pop("name", ""))
+    name = " ".join(name.split()) or path.stem
+    if len(name) > MAX_NAME:
+        raise BridgeError(f"name may have at most {MAX_NAME} characters.")
     if base not in NAMED:
         raise BridgeError(f"base must be one of {', '.join(NAMED)}, not {base!r}.")
     for key in sorted(settings.keys() - _LIMITS):

@@ -17,6 +17,7 @@ from bridge.protocol.elements import (
 from bridge.protocol.errors import Code, ProtocolError
 from bridge.protocol.messages import (
     ACTIONS,
+    MAX_NAME,
     UNSAID,
     VERSION,
     Bye,
@@ -28,7 +29,6 @@ from bridge.protocol.messages import (
     Welcome,
 )
 
-MAX_NAME = 200
 MAX_INPUTS = MAX_ACTIONS = 4096
 HUGE = 1e12
 """Rewards and inputs are cut to this size, so that no learner's sums overflow."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 VERSION = 1
+MAX_NAME = 200
 ACTIONS = ("idle", "right", "left", "forward", "back", "jump", "duck", "fire")
 UNSAID = -1
 """The value of `did` where the engine left it out."""

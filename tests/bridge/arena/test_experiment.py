@@ -13,6 +13,7 @@ def test_a_file_changes_its_base(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        (b"# nothing", "sets nothing"),
         (b"Spred = 5", "did you mean spread"),
         (b"[experiment]\nspread = 5", "no key 'experiment'"),
         (b"spread = nan", "spread must be a number"),

@@ -10,7 +10,7 @@ from bridge.arena.physics import BACK, DUCK, FIRE, FORWARD, JUMP, LEFT, RIGHT, R
 from bridge.errors import BridgeError
 from controllers.problem import Floats, Integers, Records
 from quake2_quagent.level import REST_HEIGHT
-from quake2_quagent.server import FRAME_SECONDS, Server
+from quake2_quagent.server import ATTACKER_SKIN, FRAME_SECONDS, Server
 from quake2_quagent.wire import Frame, Player
 
 # Scaled so that a rocket flies for a second and half of yd's shots hit a bot that stands still.
@@ -30,6 +30,8 @@ HEALTH = 1000
 """The game reports health in 16 bits, so each loss is noted and made good at once."""
 DRAW_FRAMES = 20
 """Putting away the blaster and raising the launcher takes less than this."""
+STRAY = 1.5
+"""A human's opponent is brought back from beyond this many times the experiment's range."""
 
 _KEYS = {FORWARD: (RUN, 0, 0), BACK: (-RUN, 0, 0), RIGHT: (0, RUN, 0), LEFT: (0, -RUN, 0)}
 _KEYS |= {JUMP: (0, 0, RUN), DUCK: (0, 0, -RUN)}
@@ -53,7 +55,7 @@ class Quake2Physics:
         self.server = server
         self.scenes: Records = np.zeros(1, physics.SCENE)
         self.rockets: Records = np.zeros((1, ROCKET_SLOTS), physics.ROCKET)
-        self.attacker = server.join("attacker", (0, 0, REST_HEIGHT))
+        self.attacker = server.join("attacker", (0, 0, REST_HEIGHT), skin=ATTACKER_SKIN)
         self.learner = server.join("learner", (100, 0, REST_HEIGHT), yaw=180)
         self._shots: dict[int, int] = {}  # the numbers of the rockets in flight, by the game's ids
         self._fired = 0
@@ -87,21 +89,24 @@ class Quake2Physics:
             angles = _angles(learner, opponent.x, opponent.y, opponent.z + MUZZLE)
             server.move(self.learner, *angles, *keys, action == FIRE)
             frame = server.step(wait=False)
-            attacker = frame.players[self.attacker]
-            if self._trigger_held:
-                server.move(self.attacker, attacker.pitch, attacker.yaw)
-                self._trigger_held = False
-                # At point-blank range a rocket explodes before it is ever seen.
-                self._fired += not any(
-                    rocket.owner == self.attacker and rocket.id not in self._shots
-                    for rocket in frame.rockets
-                )
-            self._heal(attacker)
+            self._attend_attacker(frame)
             self._note(frame, damage=self._heal(frame.players[self.learner]))
 
     def opponent(self, frame: Frame) -> Player:
         """Whom the learner faces."""
         return frame.players[self.attacker]
+
+    def _attend_attacker(self, frame: Frame) -> None:
+        attacker = frame.players[self.attacker]
+        if self._trigger_held:
+            self.server.move(self.attacker, attacker.pitch, attacker.yaw)
+            self._trigger_held = False
+            # At point-blank range a rocket explodes before it is ever seen.
+            self._fired += not any(
+                rocket.owner == self.attacker and rocket.id not in self._shots
+                for rocket in frame.rockets
+            )
+        self._heal(attacker)
 
     def _heal(self, bot: Player) -> int:
         if loss := HEALTH - bot.health:
@@ -130,6 +135,46 @@ class Quake2Physics:
             self.rockets[0, slot] = (*rocket[2:], shot, 1)
         if len(hostile) < len(known):
             self.rockets["flying"][0, len(hostile) :] = 0
+
+
+class HumanPhysics(Quake2Physics):
+    """The first human to join takes the attacker's place, and is armed and healed like him."""
+
+    def __init__(self, server: Server) -> None:
+        super().__init__(server)
+        self._opponent = self.frame.players[self.attacker]
+        self._range = 0.0
+        server.leave(self.attacker)
+
+    def reset(self, distance: float) -> None:
+        """Never moves the human. A learner that is far off comes closer, staying in his sights."""
+        self._range = distance
+        human, learner = self._opponent, self.frame.players[self.learner]
+        x, y = learner.x - human.x, learner.y - human.y
+        if not human.human:
+            super().reset(distance)
+        elif (gap := math.hypot(x, y) / distance) > STRAY:
+            at = human.x + x / gap, human.y + y / gap, REST_HEIGHT
+            self.server.place(self.learner, at, learner.yaw)
+
+    def opponent(self, frame: Frame) -> Player:
+        return self._opponent
+
+    def _attend_attacker(self, frame: Frame) -> None:
+        present = (p for p in frame.players.values() if p.human and not (p.dead or p.spectator))
+        if human := next(present, None):
+            if human.life != self._opponent.life:
+                self.attacker = human.slot
+                self.server.arm(human.slot)
+                self.server.place(human.slot, (0, 0, REST_HEIGHT))
+                self.server.place(self.learner, (self._range, 0, REST_HEIGHT), yaw=180)
+                human = human._replace(x=0, y=0)
+            self._opponent = human
+            self._heal(human)
+        if frame.players[self.learner].health < HEALTH:
+            # Harm with no rocket gone: one exploded at point-blank range, before it was ever seen.
+            flying = {rocket.id for rocket in frame.rockets}
+            self._fired += all(rocket.id in flying for rocket in self.frame.rockets)
 
 
 def _muzzle_height(player: Player) -> float:

@@ -1,6 +1,9 @@
 """`tickbridge quagent solve` and `tickbridge quagent learn`."""
 
+import contextlib
 import json
+import sys
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,7 +15,7 @@ from bridge.errors import BridgeError
 
 if TYPE_CHECKING:
     from bridge.quagent.chart import Chart
-    from bridge.quagent.learning import Run
+    from bridge.quagent.learning import Observer, Run
 
 _CELL_WIDTH = 9
 _WORLDS = "4x3, 10x10-corner, 10x10-centre or a floor plan"
@@ -117,6 +120,10 @@ def learn(
         Path | None,
         Option(metavar="FILE", dir_okay=False, help="Draw the RMS error by trial; also in --json."),
     ] = None,
+    web: Annotated[
+        int | None,
+        Option(min=0, max=65535, metavar="PORT", help="Show the map, policy and bot on a page."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Learn a world: simulated, or walked by a bot."""
@@ -153,11 +160,13 @@ def learn(
     from bridge.cli.output import progress
 
     try:
-        with progress("learning", run.planned_trials) as advance:
+        with _page(run, web, as_json) as watch, progress("learning", run.planned_trials) as advance:
             shown = 0
 
             def show(run: Run) -> None:
                 nonlocal shown
+                if watch:
+                    watch(run)
                 if run.trials > shown:
                     advance(run.trials - shown)
                     shown = run.trials
@@ -174,6 +183,21 @@ def learn(
                 run.learn(show)
     finally:  # also when the host fails or the user interrupts
         _write_out(run, as_json, picture, curve)
+
+
+@contextlib.contextmanager
+def _page(run: "Run", port: int | None, as_json: bool) -> Iterator["Observer | None"]:
+    if port is None:
+        yield None
+        return
+    from bridge.web.explorer import FIRST_LOOK, show_run
+
+    def announce(url: str) -> None:
+        print(f"page at {url}", file=sys.stderr if as_json else sys.stdout, flush=True)
+        print(f"Learning starts when you open it, or in {FIRST_LOOK:g} s.", file=sys.stderr)
+
+    with show_run(run, port, announce) as observer:
+        yield observer
 
 
 def _check_pictures(*files: Path | None) -> None:

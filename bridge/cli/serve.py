@@ -81,7 +81,7 @@ async def _serve_until_stopped(settings: "Settings", web: int | None) -> None:
                 from bridge.web.server import serve_page
                 from bridge.web.sessions import SessionsPage
 
-                page = serve_page(SessionsPage(daemon.sessions), web)
+                page = serve_page(SessionsPage(daemon), web)
                 ready += f"\npage at {await extras.enter_async_context(page)}"
             gc.freeze()  # a full collection would otherwise stall ticks while it walks the compiler
             print(ready, flush=True)

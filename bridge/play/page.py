@@ -33,7 +33,6 @@ class PlayPage:
             "frozen": sessions.settings.frozen,
             "range": game.experiment.range,
             "reload": RELOAD,
-            "body": {"radius": UT2004.radius, "height": 2 * UT2004.half_height},
             "blast": UT2004.blast_radius,
         }
 

@@ -47,8 +47,10 @@ class Visit:
 
     def in_quake2(self, folder: Path | None, seed: int | None) -> None:
         from bridge.play import quake2
+        from quake2_quagent import client
 
-        with self._hosted(_sessions_page) as (daemon, _, _):
+        client.check(folder)
+        with self._hosted(SessionsPage) as (daemon, _, _):
             quake2.play(
                 daemon.address,
                 seed=seed,
@@ -59,9 +61,11 @@ class Visit:
             )
 
     def in_ut2004(self, folder: Path | None, seed: int | None) -> None:
+        from bridge.ut2004.folder import Folder
         from bridge.ut2004.server import run_server
 
-        with self._hosted(_sessions_page) as (daemon, _, _):
+        Folder.open(folder).check_ready()
+        with self._hosted(SessionsPage) as (daemon, _, _):
             run_server(
                 folder,
                 self.experiment if self.spectate else replace(self.experiment, duration=DAY),
@@ -100,7 +104,3 @@ class Visit:
         line = f"{name}: {session.spec}, {tally.shots:.0f} shots, fitness {tally.fitness:.3f}"
         with contextlib.suppress(OSError):  # a closed pipe must not stop play
             print(f"{line}, {recording.path_for(folder, name)}" if folder else line, flush=True)
-
-
-def _sessions_page(daemon: Daemon) -> SessionsPage:
-    return SessionsPage(daemon.sessions)

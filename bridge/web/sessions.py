@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from bridge.daemon.server import Daemon
 from bridge.daemon.session import Session, VectorSession
-from bridge.daemon.sessions import Sessions
 from bridge.dodge.score import WINDOW
 from bridge.web.mind import Mind, action_name
 
@@ -29,14 +29,16 @@ class Look(msgspec.Struct):
 class SessionsPage:
     name = "sessions"
 
-    def __init__(self, sessions: Sessions) -> None:
-        self._seats = sessions.seats
+    def __init__(self, daemon: Daemon) -> None:
+        self._address = str(daemon.address)
+        self._seats = daemon.sessions.seats
         self._ended: dict[str, tuple[Summary, Mind]] = {}
-        sessions.on_release.append(self._remember)
+        daemon.sessions.on_release.append(self._remember)
 
     async def answer(self, message: str) -> object:
         look = msgspec.json.decode(message, type=Look)
         return {
+            "daemon": self._address,
             "list": None if look.first_row is None else await self._list(look.first_row),
             "detail": None if look.session is None else self._detail(look.session),
         }
@@ -99,6 +101,6 @@ def _success(session: Session) -> Summary:
         "final": score.final.fitness,
         "stillness": score.final.action_fitness,
         "windows": [fitness and round(fitness, 3) for fitness in fitnesses],
-        "windowsFrom": score.first_window * WINDOW,
+        "windows_from": score.first_window * WINDOW,
         "window": WINDOW,
     }

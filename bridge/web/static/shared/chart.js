@@ -1,0 +1,44 @@
+// A value over game time.
+
+import { clock } from "./format.js";
+import { colours, disc, faded, fill, gradient, label, line, mix, trace } from "./paint.js";
+
+const MARGIN = { left: 36, right: 6, top: 7, bottom: 20 };
+const MAX_DOTS = 60;
+
+/**
+ * `points` have `time`, `value` and perhaps a `colour` of their own. The axes cover at least
+ * `from` to `until`, and 0 to 1.
+ */
+export function drawChart(surface, points, { from, until, colour, format, empty }) {
+  surface.paint((context, width, height) => {
+    const values = points.map(({ value }) => value);
+    const low = Math.floor(2 * Math.min(0, ...values)) / 2;
+    const high = Math.ceil(2 * Math.max(1, ...values)) / 2;
+    const place = (time, value) => ({
+      x: mix(MARGIN.left, width - MARGIN.right, (time - from) / (until - from)),
+      y: mix(height - MARGIN.bottom, MARGIN.top, (value - low) / (high - low)),
+    });
+
+    for (const value of [low, (low + high) / 2, high]) {
+      const start = place(from, value);
+      line(context, [start, place(until, value)], colours.line);
+      label(context, format(value), { x: start.x - 6, y: start.y }, { align: "right" });
+    }
+    label(context, clock(from), { x: MARGIN.left, y: height - 6 }, { align: "left" });
+    label(context, clock(until), { x: width - MARGIN.right, y: height - 6 }, { align: "right" });
+    if (!points.length) {
+      label(context, empty, place((from + until) / 2, 0.75), { size: 12 });
+      return;
+    }
+
+    const curve = points.map(({ time, value }) => place(time, value));
+    const [top, bottom] = [place(from, high), place(from, low)];
+    trace(context, [{ ...curve[0], y: bottom.y }, ...curve, { ...curve.at(-1), y: bottom.y }]);
+    fill(context, gradient(context, top, bottom, faded(colour, 0.22), faded(colour, 0)));
+    line(context, curve, faded(colour, 0.85), 1.75);
+    if (points.length <= MAX_DOTS) {
+      curve.forEach((spot, index) => disc(context, spot, 3, points[index].colour ?? colour));
+    }
+  });
+}

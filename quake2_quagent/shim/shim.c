@@ -6,7 +6,6 @@
    engine reads their packets, and SHOW lets the engine run and send exactly one frame. */
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,9 +14,10 @@
 #include <unistd.h>
 
 #include "abi.h"
+#include "channel.h"
 #include "wire.h"
 
-enum { MAX_SLOTS = 256, MAX_EDICTS = 1024, MAX_WORDS = 16, MAX_MESSAGE = 1 << 22 };
+enum { MAX_SLOTS = 256, MAX_EDICTS = 1024, MAX_WORDS = 16 };
 
 typedef struct {
     int life; /* 0 while the slot is empty */
@@ -30,18 +30,13 @@ typedef struct {
 
 static Engine engine;
 static Game stock, *game;
-static int channel, human_slots, slot_count, substeps, lives, rockets_seen;
+static int human_slots, slot_count, substeps, lives, rockets_seen;
 static Slot slots[MAX_SLOTS + 1];
 static int rocket_ids[MAX_EDICTS];
 static Edict *props[MAX_EDICTS];
 static Cvar *cheats, *free_running;
 static char *words[MAX_WORDS], *after_first_word;
 static int word_count;
-
-static struct {
-    uint32_t size;
-    char data[MAX_MESSAGE];
-} request, reply;
 
 static Edict *edict(int number) { return (Edict *)(game->edicts + number * game->edict_size); }
 
@@ -52,30 +47,6 @@ static int number_of(Edict *entity) {
 static int is_bot(Edict *entity) { return number_of(entity) > human_slots; }
 
 static int16_t short_angle(float degrees) { return (int16_t)lrintf(degrees * (65536 / 360.0f)); }
-
-/* The channel. When Python is gone, so are we. */
-
-static void *append(size_t size) {
-    reply.size += size;
-    return reply.data + reply.size - size;
-}
-
-static void send_reply(void) {
-    for (size_t sent = 0; sent < 4 + reply.size;) {
-        ssize_t count = write(channel, (char *)&reply + sent, 4 + reply.size - sent);
-        if (count > 0) sent += count;
-        else if (errno != EINTR) _exit(0);
-    }
-    reply.size = 0;
-}
-
-static void receive_request(void) {
-    for (size_t got = 0; got < 4 || got < 4 + request.size;) {
-        ssize_t count = read(channel, (char *)&request + got, sizeof request - got);
-        if (count > 0) got += count;
-        else if (count == 0 || errno != EINTR) _exit(0);
-    }
-}
 
 /* What the game sees of the engine. A bot has no connection: a message to it ends the server. */
 

@@ -6,11 +6,14 @@ The target is real time on the real engine, with 99% of replies inside 20 ms.
 import argparse
 import asyncio
 import contextlib
+import itertools
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -18,8 +21,10 @@ from bridge import loop
 from bridge.cli.output import print_table
 from bridge.quagent.client import Quagent, connect
 
+ENGINES = "quake2", "mock"
 BOTS = 100
 TICK = 0.1
+HALL = "".join(f"{row * 10}\n" for row in [".....", ".S...", ".....", "...#.", "....."] * 10)
 
 
 @contextlib.contextmanager
@@ -77,13 +82,14 @@ async def measure(port: int, ticks: int, *, together: bool) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=15)
-    parser.add_argument("--map", default="hall")
-    parser.add_argument("--engine", action="append", choices=["quake2", "mock"])
+    parser.add_argument("--map", help="by default, a hall with pillars and a start for each bot")
+    parser.add_argument("--engine", action="append", choices=ENGINES)
     options, _ = parser.parse_known_args()
     rows = []
-    for engine in options.engine or ["quake2", "mock"]:
-        for together in False, True:
-            with hosting(engine, options.map) as port:
+    with tempfile.TemporaryDirectory() as folder:
+        (hall := Path(folder, "hall.txt")).write_text(HALL)
+        for engine, together in itertools.product(options.engine or ENGINES, (False, True)):
+            with hosting(engine, options.map or str(hall)) as port:
                 figures = loop.run(measure(port, round(options.seconds / TICK), together=together))
             rows.append([engine, "all at once" if together else "spread", *figures])
     header = ["engine", "requests", "× real time", "unblocked"]

@@ -4,7 +4,8 @@ import socket
 import struct
 
 RELIABLE = 1 << 31
-SERVER_DATA, FRAME, COMMAND = 12, 20, 4
+FRAME, COMMAND = 20, 4
+SERVER_DATA = struct.pack("<Bi", 12, 34)
 HAS_MOVE_TYPE, HAS_ORIGIN = 1, 2
 
 
@@ -37,8 +38,8 @@ class Human:
             self._received = sequence & ~RELIABLE
             self._reliable ^= sequence & RELIABLE
             self.heard += body
-            if body[:1] == bytes([SERVER_DATA]):
-                self.command(f"begin {struct.unpack_from('<i', body, 5)[0]}")
+            if self.view is None and (level := body.partition(SERVER_DATA)[2]):
+                self.command(f"begin {struct.unpack_from('<i', level)[0]}")
             elif body[:1] == bytes([FRAME]):
                 state = body[12 + body[10] :]
                 if state[0] & HAS_ORIGIN:

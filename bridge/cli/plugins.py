@@ -1,6 +1,15 @@
 """`tickbridge controllers`."""
 
+import textwrap
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+from bridge.cli import options
+from bridge.errors import BridgeError
+
+WIDEST = 100
 
 app = typer.Typer()
 
@@ -14,11 +23,60 @@ def controllers(context: typer.Context) -> None:
     from controllers import Spec, catalogue, plugins
     from controllers.spec import ENTRY_POINTS
 
-    rows = []
+    installed = plugins.installed(ENTRY_POINTS)
+    indent = max(map(len, [*catalogue.BUILT_INS, *installed])) + 2
     for name, built_in in catalogue.BUILT_INS.items():
-        defaults = tuple((k, "…" if v is None else v) for k, v in built_in.defaults().items())
-        rows.append([name, built_in.summary, " ".join(str(Spec("", defaults)).split(",")[1:])])
-    rows += [[name, "an installed plug-in", ""] for name in plugins.installed(ENTRY_POINTS)]
-    output.print_table(["controller", "what it is", "parameters"], rows)
-    output.notices.print("\nParameters follow commas: sarn-80,aging=0.001")
-    output.notices.print("Your own: --controller file.py:Class or module:Class")
+        defaults = tuple((k, "..." if v is None else v) for k, v in built_in.defaults().items())
+        _print_entry(name, "bold", indent, built_in.summary)
+        _print_entry("", "", indent, " ".join(str(Spec("", defaults)).split(",")[1:]), "dim")
+    for name in installed:
+        _print_entry(name, "bold", indent, "an installed plug-in")
+    output.notices.print(
+        "\nParameters follow commas:  --controller sarn-80,aging=0.001"
+        "\nYour own:                  --controller file.py:Class, or module:Class"
+        "\nCheck it first:            tickbridge controllers check file.py:Class"
+    )
+
+
+@app.command()
+def check(
+    name: Annotated[str, Argument(metavar="NAME[,KEY=VALUE...]", help="As for --controller.")],
+    inputs: Annotated[
+        int | None,
+        Option(
+            min=1, max=4096, help="Try a problem with this many inputs instead of the dodge task."
+        ),
+    ] = None,
+    actions: Annotated[int, Option(min=1, max=4096, help="How many there are to choose from.")] = 3,
+    seed: options.Seed = 0,
+) -> None:
+    """Try a controller's actions, seeding, saving and speed on made-up ticks."""
+    from bridge.dodge.task import dodge_problem
+    from controllers import Problem, Spec, check
+
+    problem = Problem((-1.0,) * inputs, (1.0,) * inputs, actions) if inputs else None
+    failed = []
+    for finding in check.check(Spec.parse(name), problem or dodge_problem(actions), seed or 0):
+        verdict, style = _VERDICTS[finding.passed]
+        _print_entry(f"{verdict:9}{finding.check}", style, 36, finding.detail)
+        if finding.passed is False:
+            failed.append(finding.check)
+    if failed:
+        raise BridgeError(f"{name} failed: {'; '.join(failed)}.")
+
+
+_VERDICTS = {True: ("ok", "green"), False: ("FAILED", "bold red"), None: ("skipped", "dim")}
+
+
+def _print_entry(label: str, label_style: str, indent: int, text: str, style: str = "") -> None:
+    """Text that wraps beside its label, with no padding after it to clutter a pipe."""
+    from rich.text import Text
+
+    from bridge.cli.output import results
+
+    width = min(results.width, WIDEST) if results.is_terminal else WIDEST
+    lines = textwrap.wrap(
+        text, max(20, width - indent), break_long_words=False, break_on_hyphens=False
+    )
+    body = ("\n" + " " * indent).join(lines)
+    results.print(Text.assemble((label.ljust(indent), label_style), (body, style)), soft_wrap=True)

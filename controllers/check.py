@@ -1,0 +1,175 @@
+"""Tries a controller against its contract, on made-up ticks."""
+
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from controllers.base import BatchController
+from controllers.errors import ControllerError
+from controllers.problem import DODGE_INPUTS, Integers, Problem, Status
+from controllers.seeds import nth_seed
+from controllers.spec import Spec
+
+TICKS = 1000
+SECONDS = 2.0
+"""A slow controller gets as many ticks as it answers in this time, but at least `FEWEST_TICKS`."""
+FEWEST_TICKS = 20
+AGENTS = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    passed: bool | None
+    """None where an earlier failure leaves nothing to compare with."""
+    detail: str
+
+
+class _Breach(Exception):
+    """A check has failed."""
+
+
+def check(spec: Spec, problem: Problem, seed: int = 0) -> Iterator[Finding]:
+    """Raises if there is no such controller. What its code raises is a finding."""
+    spec.check()
+    trial = _Trial(spec, problem, seed)
+    yield (valid := _find("valid actions", trial.valid_actions, True))
+    yield (repeats := _find("same seed, same result", trial.same_seed, valid.passed))
+    yield _find("same alone and in a batch", trial.in_a_batch, repeats.passed)
+    yield _find("save and load", trial.save_and_load, repeats.passed)
+    yield _find("time per tick", trial.time_per_tick, valid.passed)
+
+
+def _find(name: str, attempt: Callable[[], str], possible: bool | None) -> Finding:
+    if not possible:
+        return Finding(name, None, "Mend the failure above first.")
+    try:
+        return Finding(name, True, attempt())
+    except (_Breach, ControllerError) as error:
+        return Finding(name, False, str(error))
+    except (Exception, SystemExit) as error:
+        return Finding(name, False, f"{type(error).__name__}: {error}{_place(error)}")
+
+
+def _place(error: BaseException) -> str:
+    """The last line that ran in the file that we called into: the author's, not a library's."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
+    own = [frame for frame in theirs if frame.filename == theirs[0].filename]
+    return f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+
+
+class _Ticks:
+    """What a few agents see, whatever they do: episodes, lost ticks and inputs out of range too."""
+
+    def __init__(self, problem: Problem, seed: int) -> None:
+        random, shape = np.random.default_rng(seed), (TICKS, AGENTS)
+        low, high = np.array(problem.low), np.array(problem.high)
+        inputs = random.uniform(low, high, (*shape, problem.inputs))
+        inputs[random.random(shape) < 0.1] *= 3
+        if problem.names[:4] == DODGE_INPUTS:
+            for column, name in enumerate(problem.names):
+                if name in ("p", "crouching", "jumping"):
+                    inputs[..., column] = random.random(shape) < 0.5
+            inputs[..., 1:4] *= inputs[..., :1]  # there is no t, y or z without a rocket
+        self.observations = inputs
+
+        self.status = random.choice(len(Status), shape, p=(0.96, 0.01, 0.015, 0.015))
+        self.status[0] = Status.FIRST
+        for tick in range(1, TICKS):
+            self.status[tick, self.status[tick - 1] >= Status.TERMINATED] = Status.FIRST
+
+        sizes = random.uniform(-1, 1, shape) * (random.random(shape) < 0.2)
+        self.rewards = problem.reward_neutral + problem.reward_scale * sizes
+        self.rewards[self.status == Status.FIRST] = 0.0
+        # Now and then the engine performs something else, as it does when a reply is late.
+        self.overruled = random.random(shape) < 0.05
+        self.instead = random.integers(problem.actions, size=shape)
+
+
+class _Trial:
+    def __init__(self, spec: Spec, problem: Problem, seed: int) -> None:
+        self._spec = spec
+        self._problem = problem
+        self._seeds = [nth_seed(seed, agent) for agent in range(AGENTS)]
+        self._ticks = _Ticks(problem, seed)
+        self._expected: list[Integers] = []
+        """The last agent's actions when it is alone."""
+        self._seconds: list[float] = []
+
+    def valid_actions(self) -> str:
+        controller, actions = self._build(1), np.zeros(1, np.int64)
+        self._period = controller.period
+        for tick in range(TICKS):
+            start = time.perf_counter()
+            self._expected.append(actions := self._act(controller, tick, actions))
+            if tick:  # the first may compile or load something
+                self._seconds.append(time.perf_counter() - start)
+            if tick >= FEWEST_TICKS and sum(self._seconds) > SECONDS:
+                break
+        used = ", ".join(map(str, np.unique(self._expected)[:20]))
+        return f"It chose {used} in {len(self._expected)} ticks."
+
+    def same_seed(self) -> str:
+        self._compare(
+            self._build(1),
+            "A second run",
+            "draw random numbers from a generator of the instance's own, made from its seed",
+        )
+        return "A second run chose the same."
+
+    def in_a_batch(self) -> str:
+        self._compare(
+            self._build(AGENTS),
+            f"As one of {AGENTS} agents, it",
+            "let no agent read or change what another one keeps",
+        )
+        return f"As one of {AGENTS} agents, it chose the same."
+
+    def save_and_load(self) -> str:
+        ticks = len(self._expected)
+        cure = "state() must give all that its choices depend on, and restore() take it back"
+        # Not evenly spaced, lest a forgotten counter come round to where it was.
+        reloads = sorted({round(ticks * share) for share in (0.107, 0.293, 0.521, 0.709)})
+        self._compare(self._build(1), "After being saved and loaded, it", cure, reloads)
+        return f"Saved and loaded {len(reloads)} times, it chose the same."
+
+    def time_per_tick(self) -> str:
+        median, slow = np.percentile(self._seconds, (50, 99)) * 1000
+        figures = f"Median {median:.3f} ms, p99 {slow:.3f} ms"
+        period = self._period * 1000
+        if slow > period:
+            raise _Breach(
+                f"{figures}, over the period of {period:g} ms; speed it up or lengthen the period."
+            )
+        return f"{figures}, of a period of {period:g} ms."
+
+    def _build(self, agents: int) -> BatchController:
+        return self._spec.build(self._problem, self._seeds[-agents:])
+
+    def _act(self, controller: BatchController, tick: int, chosen: Integers) -> Integers:
+        ticks, rows = self._ticks, (tick, slice(-controller.agents, None))
+        did = np.where(ticks.overruled[rows], ticks.instead[rows], chosen)
+        given = ticks.observations[rows], ticks.rewards[rows], did, ticks.status[rows]
+        actions = controller.act(*(array.copy() for array in given)).copy()
+        if not 0 <= actions.min() <= actions.max() < self._problem.actions:
+            raise _Breach(f"It chose {actions} among {self._problem.actions} actions.")
+        return actions
+
+    def _compare(
+        self, controller: BatchController, subject: str, cure: str, reloads: Sequence[int] = ()
+    ) -> None:
+        actions = np.zeros(controller.agents, np.int64)
+        for tick, (expected,) in enumerate(self._expected):
+            if tick in reloads:
+                state, controller = controller.state(), self._build(controller.agents)
+                controller.restore(state)
+            actions = self._act(controller, tick, actions)
+            if actions[-1] != expected and self._ticks.status[tick, -1] < Status.TERMINATED:
+                raise _Breach(
+                    f"{subject} chose {actions[-1]} at tick {tick}, not {expected}; {cure}."
+                )

@@ -134,6 +134,7 @@ class Client:
         """The human, once he has joined. If that takes too long, this raises."""
         human = next((player for player in frame.players.values() if player.human), None)
         if not human and time.monotonic() > self._deadline:
+            self._sandbox.stop()  # which flushes the log
             raise Quake2Error(
                 f"Quake II's client did not join within {JOIN_SECONDS} s. "
                 f"Its log ends:\n{self._sandbox.log('client')}"

@@ -1,0 +1,145 @@
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bridge.quagent.client import connect
+from quake2_quagent import client
+from quake2_quagent.client import LEAVING, Client
+from quake2_quagent.desktop import find_desktop
+from quake2_quagent.errors import Quake2Error
+from quake2_quagent.host.real import ITEM_MODEL
+from quake2_quagent.level import REST_HEIGHT, arena
+from quake2_quagent.server import Server
+from tests.quake2_quagent.screen import WIDTH, descendants, green, screen_fixture, teal  # noqa: F401
+from tests.quake2_quagent.support import is_running, wait_until
+from tests.support import listening, refusal
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Quake II runs on Linux only")
+
+COMPLAINT = re.compile(r"(can't|couldn't) (find|load)|unknown command|bad |no such|unbound", re.I)
+
+
+def until(server, condition):
+    frames = []
+    wait_until(lambda: frames.append(server.step()) or condition(frames[-1]))
+    return frames[-1]
+
+
+def addresses(pid):
+    """Where a process's internet sockets are bound, as the kernel writes it."""
+    inodes = {str(link.readlink())[8:-1] for link in Path(f"/proc/{pid}/fd").iterdir()}
+    found = set()
+    for table in "udp", "udp6", "tcp", "tcp6":
+        with Path(f"/proc/{pid}/net/{table}").open() as rows:
+            found |= {row[1].split(":")[0] for row in map(str.split, rows) if row[9] in inodes}
+    return found
+
+
+def test_a_human_sees_walks_turns_fires_and_cannot_cheat(screen):
+    # As Notepad would save it.
+    own = f'{client.settings_file().read_text()}set logfile 2\nbind g "cmd give health 900"'
+    client.settings_file().write_text(own, "utf-8-sig", newline="\r\n")
+    with Server(arena(), real_time=True) as server:
+        window = Client(server, LEAVING, spectator=False)
+        me = window.arrival(until(server, window.arrival)).slot
+        (log,) = server.engine.sandbox.folder.glob("client-home/**/qconsole.log")
+        server.arm(me)
+        server.place(me, (0, 0, REST_HEIGHT))
+        server.join("bot", (200, 60, REST_HEIGHT), yaw=180)
+        server.show_prop(0, ITEM_MODEL.format("kryptonite"), (200, -30, 0))
+        until(server, lambda _: (screen.where(green) or 0) > WIDTH / 2)
+        assert screen.where(teal) < WIDTH / 2
+
+        with screen.holding("w"):
+            until(server, lambda frame: frame.players[me].x > 20)
+        with screen.holding("d"):
+            until(server, lambda frame: frame.players[me].y < -20)
+        screen.send("mousemove_relative", 200, 0)
+        until(server, lambda frame: frame.players[me].yaw < -5)
+        with screen.holding("Control_L"):
+            assert until(server, lambda frame: frame.rockets).rockets[0].owner == me
+
+        screen.send("key", "g")
+        refused = until(server, lambda _: "cheats 1" in log.read_text("latin-1"))
+        assert refused.players[me].health == 100
+        assert "0100007F" in (bound := addresses(window.process.pid))
+        assert all(address.endswith("0100007F") for address in bound)
+
+        screen.send("key", "Escape")
+        until(server, lambda _: screen.pixels().mean() < 30)
+        screen.send("key", "Up", "Return", "sleep", 0.3, "key", "y")
+        until(server, lambda _: not window.is_open())
+        # As it starts, the client tries each name that libcurl goes by.
+        lines = [line for line in log.read_text("latin-1").splitlines() if "libcurl" not in line]
+        assert [line for line in lines if COMPLAINT.search(line)] == []
+
+
+def test_a_display_that_refuses_us_is_named(screen, monkeypatch):
+    monkeypatch.setenv("XAUTHORITY", "/nowhere")
+    with Server(arena(), real_time=True) as server:
+        window = Client(server, LEAVING, spectator=False)
+        with pytest.raises(Quake2Error, match=r"not let onto X display :\d+; .* XAUTHORITY"):
+            wait_until(lambda: not window.is_open())
+
+
+async def test_a_spectator_watches_a_quagent_and_follows_its_camera(screen, tmp_path):
+    (plan := tmp_path / "plan.txt").write_text("...-....\n........\n........\n...S....\n")
+    arguments = "quagent", "host", "--engine", "quake2", "--watch", "--no-decay", "--map", plan
+    with listening(*arguments) as (host, port):
+        async with connect("127.0.0.1", port) as bot:
+            wait_until(lambda: screen.where(teal))
+            await bot.turn(90)
+            assert not screen.where(green)
+            assert {seen.name for seen in await bot.rays(360)} == {"worldspawn"}
+            await bot.turn(-25)
+            await bot.camera()
+            wait_until(lambda: screen.where(green))
+            await bot.camera(False)
+            wait_until(lambda: not screen.where(green))
+
+            started = descendants(host.pid)
+            screen.send("key", "F10")
+            wait_until(lambda: len(descendants(host.pid)) < len(started))
+            assert await bot.walk(10) == 10
+    assert host.returncode == 0
+    assert not any(map(is_running, started))
+
+
+@pytest.mark.parametrize("options", [(), ("--engine", "quake2", "--fast")])
+def test_only_a_real_time_quake2_host_can_be_watched(options):
+    assert "--engine quake2 without --fast" in refusal("quagent", "host", "--watch", *options)
+
+
+def test_a_missing_client_or_display_is_explained(tmp_path, monkeypatch):
+    (tmp_path / "baseq2").mkdir()
+    for name in "q2ded", "baseq2/game.so":
+        (tmp_path / name).touch()
+    assert "install-quake2 --client" in client.diagnose(tmp_path)[1]
+    for name in "quake2", "ref_gl1.so":
+        (tmp_path / name).touch()
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    assert "needs a desktop, and there is none" in client.diagnose(tmp_path)[1]
+    monkeypatch.setenv("WAYLAND_DISPLAY", str(tmp_path / "gone"))
+    works, sentence = client.diagnose(tmp_path)
+    assert not works
+    assert "gone does not answer" in sentence
+
+
+def test_wayland_is_handed_over_connected_and_secrets_are_not(tmp_path, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    for name, value in ("XDG_RUNTIME_DIR", tmp_path), ("WAYLAND_DISPLAY", "w"), ("A_TOKEN", "x"):
+        monkeypatch.setenv(name, str(value))
+    with socket.create_server(str(tmp_path / "w"), family=socket.AF_UNIX) as compositor:
+        desktop = find_desktop()
+        compositor.accept()[0].close()
+        with desktop.access() as (environment, descriptors):
+            script = "import os; os.write(int(os.environ['WAYLAND_SOCKET']), b'hello')"
+            subprocess.run([sys.executable, "-c", script], env=environment, pass_fds=descriptors)
+        with compositor.accept()[0] as connection:
+            assert connection.recv(5) == b"hello"
+    assert "A_TOKEN" not in environment

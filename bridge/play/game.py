@@ -31,7 +31,7 @@ class Phase(StrEnum):
     RUNNING = "running"
     PAUSED = "paused"
     WAITING = "waiting"
-    """For a page, or for a shot."""
+    """For the next shot."""
 
 
 @dataclass(frozen=True)
@@ -88,15 +88,15 @@ class Game:
         duel.automatic, self._paused, self._active_at = self._automatic, False, 0.0
         while True:
             phase = self._phase(duel)
-            if phase is Phase.RUNNING:
+            moving = phase is Phase.RUNNING and time.monotonic() - self._looked_at < UNWATCHED
+            if moving:
                 duel.step()
             self._view = View(phase, opponent, duel.scene())
-            match self._next_command(0 if phase is Phase.RUNNING else _WAKE_EVERY):
+            match self._next_command(0 if moving else _WAKE_EVERY):
                 case None:
                     continue
                 case commands.Fire(target):
                     duel.fire(target)
-                    self._paused = False
                 case commands.Pause(on):
                     self._paused = on
                 case commands.Heal(on):
@@ -113,9 +113,8 @@ class Game:
     def _phase(self, duel: Duel) -> Phase:
         if self._paused:
             return Phase.PAUSED
-        unwatched = time.monotonic() - self._looked_at > UNWATCHED
         quiet = not duel.automatic and duel.time - self._active_at > QUIET
-        return Phase.WAITING if unwatched or quiet else Phase.RUNNING
+        return Phase.WAITING if quiet else Phase.RUNNING
 
     def _next_command(self, seconds: float) -> commands.Command | None:
         try:

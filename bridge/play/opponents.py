@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from bridge.daemon.settings import Settings
+from bridge.logs import printable
 from controllers import Spec
 from controllers.catalogue import BUILT_INS, find
 
@@ -25,7 +26,7 @@ def opponents(settings: Settings) -> list[Opponent]:
     fresh = [Opponent(str(spec), _summary(spec), spec) for spec in specs]
     if not settings.brain:
         return fresh
-    name = settings.brain.name
+    name = printable(settings.brain.name)
     summary = f"{given}, {'read from' if settings.frozen else 'kept in'} {name}"
     return [Opponent(name, summary, given, has_brain=True), *fresh]
 

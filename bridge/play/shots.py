@@ -75,16 +75,21 @@ class Shots:
                 self._settle(self._landed(shot, rocket, time, healing))
 
     def _launched(self, rocket: Record, time: float) -> Shot:
-        x, y, height = self._scene[["x", "y", "muzzle_z"]].item()
-        vx, vy, vz = rocket[["vx", "vy", "vz"]].item()
+        start, velocity = (0, 0, float(self._scene["muzzle_z"])), rocket[["vx", "vy", "vz"]].item()
+        return Shot(self._fired, time - self._age(rocket), start, velocity, self._aim(velocity))
+
+    def _aim(self, velocity: Point) -> Aim:
+        (x, y, muzzle), (vx, vy, vz) = self._scene[["x", "y", "muzzle_z"]].item(), velocity
         distance = math.hypot(x, y)
         onward, right = (vx * x + vy * y) / distance, (vy * x - vx * y) / distance
-        flight = distance / max(onward, 1.0)
-        reach = onward * height / -vz if vz < 0 else math.inf
-        aim = Aim(
-            right * min(flight, reach / max(onward, 1.0)), height + vz * flight, distance - reach
+        if onward <= 0:
+            return Aim(math.copysign(distance, right), muzzle, distance)
+        to_learner, to_floor = distance / onward, muzzle / -vz if vz < 0 else math.inf
+        return Aim(
+            right * min(to_learner, to_floor),
+            muzzle + vz * to_learner,
+            distance - onward * to_floor,
         )
-        return Shot(self._fired, time - self._age(rocket), (0, 0, height), (vx, vy, vz), aim)
 
     def _has_passed(self, rocket: Record) -> bool:
         out_of_reach = self._constants.blast_radius + self._constants.radius

@@ -100,7 +100,9 @@ class Visit:
         score, name, folder = session.score(), session.setup.name, self.settings.record
         if not score or score.overall.fitness is None:
             return
-        tally = score.overall
-        line = f"{name}: {session.spec}, {tally.shots:.0f} shots, fitness {tally.fitness:.3f}"
-        with contextlib.suppress(OSError):  # a closed pipe must not stop play
+        shots = f"{score.overall.shots:.0f} shot{'s' * (score.overall.shots != 1)}"
+        line = f"{name}: {session.spec}, {shots}, fitness {score.overall.fitness:.3f}"
+        with contextlib.suppress(
+            OSError, UnicodeError
+        ):  # a closed or narrow pipe must not stop play
             print(f"{line}, {recording.path_for(folder, name)}" if folder else line, flush=True)

@@ -4,6 +4,7 @@ Nothing is pushed. A tab asks again once it has shown the last answer, so a slow
 one costs nothing and has no backlog.
 """
 
+import asyncio
 import contextlib
 import os
 import re
@@ -114,6 +115,7 @@ async def _converse(page: Page, socket: web.WebSocketResponse) -> None:
             return
         if answer is not None:
             await socket.send_str(msgspec.json.encode(answer).decode())
+        await asyncio.sleep(0)  # ticks get their turn between questions that came together
 
 
 @web.middleware

@@ -1,9 +1,9 @@
 // The map, with the policy's arrows and the path walked.
 
-import { colours, disc, faded, glow, label, line, mix, ring } from "../shared/paint.js";
+import { clamp, colours, disc, faded, glow, label, line, mix, ring } from "../shared/paint.js";
 import { FLOOR, TILES, drawTile } from "./tiles.js";
 
-const LARGEST_CELL = 150; // pixels
+const LARGEST_CELL = 180; // pixels
 const SMALLEST_ARROW = 9;
 const SMALLEST_NUMBER = 56;
 const FRESH_STEPS = 12;
@@ -29,8 +29,8 @@ export function drawMap(context, width, height, { map, utilities, policy, origin
   const walked = path.map(([x, y]) => centre((origin[1] - y) / spacing, (x - origin[0]) / spacing));
 
   for (const { symbol, spot } of cells) drawTile(context, symbol, spot, size);
-  line(context, walked, faded(colours.text, 0.1), Math.max(1, size / 14));
-  line(context, walked.slice(-FRESH_STEPS), faded(colours.text, 0.25), Math.max(1, size / 14));
+  line(context, walked, faded(colours.text, 0.1), clamp(size / 14, 1, 4));
+  line(context, walked.slice(-FRESH_STEPS), faded(colours.text, 0.25), clamp(size / 14, 1, 4));
   for (const cell of cells) if (!(cell.symbol in TILES)) drawState(context, cell, size);
   if (walked.length) drawBot(context, walked.at(-1), size);
 }
@@ -54,8 +54,8 @@ function drawState(context, { utility, arrow, spot }, size) {
     label(
       context,
       utility.toFixed(3),
-      { x: spot.x, y: spot.y + 0.36 * size },
-      { size: size > 90 ? 13 : 11 },
+      { x: spot.x + 0.42 * size, y: spot.y + 0.36 * size },
+      { size: size > 90 ? 13 : 11, align: "right" },
     );
   }
 }

@@ -3,7 +3,7 @@
 import { drawChart } from "../shared/chart.js";
 import { byId, setText } from "../shared/dom.js";
 import { percent } from "../shared/format.js";
-import { Surface, clamp, colours, disc, faded, label, line, ring } from "../shared/paint.js";
+import { Surface, clamp, colours, disc, faded, label, ring } from "../shared/paint.js";
 import { drawFigure } from "./bot.js";
 
 const RATE_OVER = 10; // shots
@@ -43,37 +43,21 @@ function showRates(shots) {
 function drawAims(context, width, height, shots) {
   const floor = (1 - FLOOR_SHARE) * height;
   const scale = Math.min(floor / ABOVE_FLOOR, width / 260);
-  context.fillStyle = faded(colours.raised, 0.7);
-  context.fillRect(0, floor, width, height - floor);
-  line(
-    context,
-    [
-      { x: 0, y: floor },
-      { x: width, y: floor },
-    ],
-    colours.line,
-  );
-  label(context, "floor", { x: 8, y: (floor + height) / 2 }, { align: "left" });
-
   context.save();
   context.transform(scale, 0, 0, scale, width / 2, floor);
   drawFigure(context);
   context.restore();
-  context.save();
-  context.globalCompositeOperation = "source-atop";
-  context.fillStyle = faded(colours.card, 0.72);
-  context.fillRect(0, 0, width, floor - 1);
-  context.restore();
+  context.fillStyle = faded(colours.card, 0.72); // dims the figure
+  context.fillRect(0, 0, width, floor);
+  context.fillStyle = colours.raised;
+  context.fillRect(0, floor, width, height - floor);
+  label(context, "floor", { x: 8, y: (floor + height) / 2 }, { align: "left" });
 
   shots.forEach(({ aim, outcome }, index) => {
-    const y =
-      aim.height >= 0
-        ? floor - aim.height * scale
-        : floor + ((height - floor) * aim.short) / FLOOR_DEPTH;
-    const spot = {
-      x: clamp(width / 2 - aim.right * scale, 5, width - 5),
-      y: clamp(y, 5, height - 5),
-    };
+    const onFloor = ((height - floor) * aim.short) / FLOOR_DEPTH;
+    const y = floor + (aim.height < 0 ? onFloor : -aim.height * scale);
+    const x = width / 2 - aim.right * scale;
+    const spot = { x: clamp(x, 5, width - 5), y: clamp(y, 5, height - 5) };
     const freshness = 1 - (shots.length - 1 - index) / AIMS_SHOWN;
     if (outcome) disc(context, spot, 3.5, faded(colours[outcome], 0.3 + 0.7 * freshness));
     else ring(context, spot, 4.5, colours.text, 1.5);

@@ -65,9 +65,8 @@ export class Stage {
     const { time, bot, shots } = view;
     const { spot, target } = this.#aim();
     const tint = view.healing ? colours.heal : colours.attacker;
-    const visible = shots.filter(
-      (shot) => shot.fired <= time && !(time > shot.settled + AFTERMATH && shot.outcome),
-    );
+    const isOver = (shot) => shot.outcome && time > shot.settled + AFTERMATH;
+    const visible = shots.filter((shot) => shot.fired <= time && !isOver(shot));
     const settled = visible.filter((shot) => shot.outcome && shot.settled <= time);
     const isBehind = (shot) =>
       Math.hypot(...position(shot, time).slice(0, 2)) > Math.hypot(bot.x, bot.y);

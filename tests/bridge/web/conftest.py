@@ -1,0 +1,3 @@
+from tests.bridge.web.support import chromium
+
+__all__ = ["chromium"]

@@ -10,6 +10,9 @@ from bridge.errors import BridgeError
 
 if TYPE_CHECKING:
     from bridge.lab.batch import Batch
+    from bridge.lab.cluster import Cluster
+    from bridge.lab.executor import Executor
+    from bridge.lab.pool import Pool
 
 Workers = Annotated[
     int | None, Option(min=1, max=1024, metavar="N", help="Runs at a time. [default: one a core]")
@@ -44,6 +47,14 @@ def run(
     runs: Annotated[int, Option(min=1, max=1_000_000, metavar="N", help="For each cell.")] = 40,
     seed: options.Seed = 0,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            file_okay=False,
+            help="Keep every run's figures and the plots here. An interrupted batch goes on.",
+        ),
+    ] = None,
     baselines: Annotated[
         bool, Option(help="Also run idle and random, to measure the improvement over them.")
     ] = True,
@@ -54,6 +65,9 @@ def run(
     ] = None,
     frozen: options.Frozen = False,
     workers: Workers = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
     timeout: Annotated[
         float | None,
         Option(
@@ -71,15 +85,13 @@ def run(
     import sys
 
     from bridge.arena.experiment import load
-    from bridge.cli import output
     from bridge.lab import batch as grid
-    from bridge.lab.dispatch import run_batch
     from bridge.lab.job import Job
-    from bridge.lab.pool import Pool
     from bridge.storage.brain import Brain, choose_learner
 
-    # What a plug-in prints is no part of the results.
-    with contextlib.redirect_stdout(sys.stderr), Pool(workers) as executor:
+    if scheduler is not None and workers:
+        raise BridgeError("--workers is for this machine; leave it out with --scheduler.")
+    with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints is no result
         saved = Brain.read(brain) if brain else None
         names: list[str | None] = [*controller] if controller else [None]
         learners = [choose_learner(name, actions, saved) for name in names]
@@ -92,12 +104,50 @@ def run(
             for spec in specs
         ]
         batch = grid.Batch(jobs, runs, seed or 0, baselines=baselines)
-        executor.prepare(jobs)
         for job in jobs[: len(specs)]:
             job.check_controller()
-        with output.progress("runs", batch.left) as advance:
-            run_batch(batch, executor, lambda _, done: advance(len(done)), timeout=timeout)
+        with _open_executor(scheduler, workers) as executor:
+            executor.prepare(jobs)
+            _complete(batch, executor, out, timeout)
     _report(batch, as_json)
+
+
+def _open_executor(scheduler: str | None, workers: int | None) -> "Pool | Cluster":
+    from bridge.lab.pool import Pool
+
+    if scheduler is None:
+        return Pool(workers)
+    from bridge.cli import output
+    from bridge.lab.cluster import Cluster
+
+    return Cluster(scheduler, output.notices.print)
+
+
+def _complete(
+    batch: "Batch", executor: "Executor", out: Path | None, timeout: float | None
+) -> None:
+    import contextlib
+
+    from bridge.cli import output
+    from bridge.lab.dispatch import run_batch
+
+    total = batch.left
+    with contextlib.ExitStack() as stack:
+        listeners = []
+        if out:
+            from bridge.lab.folder import keep_in
+
+            listeners.append(stack.enter_context(keep_in(out, batch)))
+        if batch.left < total:
+            output.notices.print(f"{total - batch.left} of {total} runs are already in {out}.")
+        advance = stack.enter_context(output.progress("runs", batch.left))
+        listeners.append(lambda _, runs: advance(len(runs)))
+        try:
+            run_batch(batch, executor, listeners, timeout=timeout)
+        except KeyboardInterrupt:
+            cure = "the same command goes on from there" if out else "--out DIR would keep them"
+            output.notices.print(f"Stopped after {total - batch.left} of {total} runs; {cure}.")
+            raise
 
 
 def _report(batch: "Batch", as_json: bool) -> None:

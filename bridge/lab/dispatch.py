@@ -31,12 +31,12 @@ class _Share:
 def run_batch(
     batch: Batch,
     executor: Executor,
-    listener: Listener = lambda cell, runs: None,
+    listeners: Sequence[Listener] = (),
     *,
     timeout: float | None = None,
 ) -> None:
     """Fills in the cells. `timeout` is the longest that a run in a worker may take."""
-    _Dispatcher(batch, executor, listener, timeout).run()
+    _Dispatcher(batch, executor, listeners, timeout).run()
 
 
 def usual_timeout(job: Job) -> float:
@@ -46,11 +46,11 @@ def usual_timeout(job: Job) -> float:
 
 class _Dispatcher:
     def __init__(
-        self, batch: Batch, executor: Executor, listener: Listener, timeout: float | None
+        self, batch: Batch, executor: Executor, listeners: Sequence[Listener], timeout: float | None
     ) -> None:
         self._seeds = batch.seeds
         self._executor = executor
-        self._listener = listener
+        self._listeners = listeners
         self._timeout = timeout
         self._waiting = deque(
             _Share(cell, runs) for cell in batch.cells if (runs := batch.missing(cell))
@@ -108,7 +108,7 @@ class _Dispatcher:
         if cell.job.engine == "mock":
             seconds = SHARE_SECONDS * max(1.0, cell.job.experiment.duration / 120)
             self._sizes[cell] = math.ceil(len(share.runs) * seconds / done.seconds)
-        self._listener(cell, share.runs)
+        self._tell(share)
 
     def _fail(self, share: _Share, reason: str) -> None:
         """Runs that failed together are halved until the one at fault stands alone."""
@@ -120,7 +120,11 @@ class _Dispatcher:
             self._waiting.append(replace(share, retry=True))
         else:
             share.cell.failures[share.runs[0]] = reason
-            self._listener(share.cell, share.runs)
+            self._tell(share)
+
+    def _tell(self, share: _Share) -> None:
+        for listener in self._listeners:
+            listener(share.cell, share.runs)
 
 
 def _outcome(future: Future[Outcome]) -> Outcome:

@@ -1,0 +1,154 @@
+"""Runs on a Dask cluster."""
+
+import contextlib
+import functools
+import logging
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from bridge import logs
+from bridge.errors import BridgeError
+from bridge.lab.executor import Outcome, attempt
+from bridge.lab.job import Job
+from controllers import Spec
+
+try:
+    import distributed
+except ImportError:
+    raise BridgeError("--scheduler needs Dask; run: pip install 'tickbridge[dask]'") from None
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 300
+"""How long a cluster may be without a worker."""
+
+
+class Cluster:
+    """Its workers need the same tickbridge, and the engine. Plug-ins given as files are sent."""
+
+    def __init__(
+        self, address: str, notify: Callable[[str], None], patience: float = WORKER_SECONDS
+    ) -> None:
+        self._notify = notify
+        self._address = address
+        self._patience = patience
+        self._sources: dict[str, bytes] = {}
+        self._slots: int | None = None
+        self._counted = self._staffed = time.monotonic()
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report its errors
+        try:
+            self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
+                address, timeout=CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise BridgeError(
+                f"No Dask scheduler answers at {address} ({error}); start one with "
+                "`dask scheduler`, and give its address as tcp://HOST:PORT."
+            ) from error
+        self._executor: Executor = self._client.get_executor(pure=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(OSError):
+            self._client.close(timeout=CONNECT_SECONDS)
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            for name in _files_named(job.controller):
+                self._sources[name] = Path(name).read_bytes()
+        while not self.slots():
+            time.sleep(0.25)
+        ours = version("tickbridge")
+        for worker, theirs in self._client.run(version, "tickbridge", on_error="return").items():
+            if theirs != ours and not isinstance(theirs, OSError):  # or one that has just died
+                found = f"tickbridge {theirs}" if isinstance(theirs, str) else "no tickbridge"
+                raise BridgeError(f"The worker {worker} has {found}; install {ours} there.")
+        try:
+            self._executor.submit(_check, jobs, self._sources).result(self._patience)
+        except TimeoutError:
+            raise BridgeError(
+                f"No worker at {self._address} was free within {self._patience:g} s; "
+                "add one, or try again later."
+            ) from None
+
+    def slots(self) -> int:
+        now = time.monotonic()
+        if not self._slots or now > self._counted + 1 or self._client.status != "running":
+            before, self._slots, self._counted = self._slots, self._count_threads(), now
+            if before != 0 and self._slots == 0:
+                self._notify(f"Waiting for a worker to join {self._address} ...")
+        if self._slots:
+            self._staffed = now
+        elif now > self._staffed + self._patience:
+            raise BridgeError(
+                f"The scheduler at {self._address} has had no worker for {self._patience:g} s; "
+                f"start some with `dask worker {self._address}`."
+            )
+        return self._slots
+
+    def submit(self, job: Job, seeds: Sequence[int]) -> Future[Outcome]:
+        sources = {name: self._sources[name] for name in _files_named(job.controller)}
+        # As a partial, or Dask would search the job for tasks of its own.
+        task = functools.partial(_attempt, job, seeds, sources)
+        return self._executor.submit(task)
+
+    def abandon(self, future: Future[Outcome]) -> None:
+        future.cancel()
+
+    def _count_threads(self) -> int:
+        if self._client.status == "running":
+            with contextlib.suppress(OSError):
+                return sum(self._client.nthreads(callback_timeout=self._patience).values())
+        raise BridgeError(
+            f"The scheduler at {self._address} no longer answers; start it, and run this again."
+        )
+
+
+def _file_in(name: object) -> str | None:
+    file = str(name).rpartition(":")[0]
+    return file if file.endswith(".py") else None
+
+
+def _files_named(spec: Spec) -> list[str]:
+    sockets = set(spec.parameters) - set(spec.without_plug_ins().parameters)
+    return list(filter(None, map(_file_in, [spec.name, *(value for _, value in sockets)])))
+
+
+def _check(jobs: Sequence[Job], sources: dict[str, bytes]) -> None:
+    for job in jobs:
+        job.check_engine()
+        _settle_in(job, sources).controller.check()
+
+
+def _attempt(job: Job, seeds: Sequence[int], sources: dict[str, bytes]) -> Outcome:
+    logs.configure(level=logging.WARNING)
+    return attempt(_settle_in(job, sources), seeds)
+
+
+def _settle_in(job: Job, sources: dict[str, bytes]) -> Job:
+    """Points the job at this worker's copies of its plug-ins."""
+
+    def moved(name: Any) -> Any:
+        file = _file_in(name)
+        if file is None or file not in sources:
+            return name
+        return f"{_copy(Path(file).name, sources[file])}{name[len(file) :]}"
+
+    spec = job.controller
+    parameters = tuple((key, moved(value)) for key, value in spec.parameters)
+    return replace(job, controller=Spec(moved(spec.name), parameters))
+
+
+@functools.cache
+def _copy(name: str, source: bytes) -> Path:
+    """Each version has a path of its own, since a worker imports a path only once."""
+    path = Path(tempfile.mkdtemp(dir=distributed.get_worker().local_directory), name)
+    path.write_bytes(source)
+    return path

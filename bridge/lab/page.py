@@ -1,0 +1,87 @@
+"""A report as one HTML file that needs nothing else. All that is put into it stays text."""
+
+import base64
+from collections.abc import Iterable, Sequence
+from html import escape
+from pathlib import Path
+
+from bridge.storage.files import write_atomically
+
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;
+  max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
+h1, h2, h3 { line-height: 1.2; overflow-wrap: anywhere; }
+h2 { margin-top: 3rem; border-bottom: 1px solid #ddd; padding-bottom: .3rem; }
+nav a { margin-right: 1.2rem; color: #0072b2; display: inline-block; }
+figure { margin: 1.5rem 0; overflow-x: auto; }
+figcaption { color: #555; font-size: .9rem; margin: .3rem 0; }
+img { max-width: 100%; }
+table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
+th, td { text-align: left; vertical-align: top; padding: .3rem .7rem;
+  border-bottom: 1px solid #e4e4e4; }
+th { border-bottom-color: #888; }
+.good, .mixed, .bad { white-space: nowrap; font-weight: 600; }
+.good { background: #dff3e6; } .mixed { background: #fdf1cf; } .bad { background: #fbe0dc; }
+"""
+
+
+class Marked(str):
+    """A table's cell that is coloured as "good", "mixed" or "bad"."""
+
+    tone: str
+
+    def __new__(cls, text: str, tone: str) -> "Marked":
+        marked = super().__new__(cls, text)
+        marked.tone = tone
+        return marked
+
+
+class Page:
+    def __init__(self, title: str) -> None:
+        self._title = title
+        self._parts: list[str] = []
+        self._chapters: list[str] = []
+
+    def chapter(self, title: str) -> None:
+        self._parts.append(f'<h2 id="part-{len(self._chapters)}">{escape(title)}</h2>')
+        self._chapters.append(title)
+
+    def section(self, title: str) -> None:
+        self._parts.append(f"<h3>{escape(title)}</h3>")
+
+    def text(self, paragraph: str) -> None:
+        self._parts.append(f"<p>{escape(paragraph)}</p>")
+
+    def figure(self, png: bytes, caption: str) -> None:
+        source = "data:image/png;base64," + base64.b64encode(png).decode()
+        self._parts.append(
+            f'<figure><img src="{source}" alt="{escape(caption)}">'
+            f"<figcaption>{escape(caption)}</figcaption></figure>"
+        )
+
+    def table(
+        self, header: Sequence[str], rows: Iterable[Sequence[str]], caption: str = ""
+    ) -> None:
+        lines = ["".join(f"<th>{escape(name)}</th>" for name in header)]
+        lines += ("".join(map(_cell, row)) for row in rows)
+        body = "\n".join(f"<tr>{line}</tr>" for line in lines)
+        self._parts.append(
+            f"<figure><figcaption>{escape(caption)}</figcaption><table>{body}</table></figure>"
+        )
+
+    def write(self, path: Path) -> None:
+        links = (f'<a href="#part-{i}">{escape(t)}</a>' for i, t in enumerate(self._chapters))
+        lines = [
+            '<!doctype html><html lang="en"><meta charset="utf-8">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            f"<title>{escape(self._title)}</title><style>{_STYLE}</style>",
+            f"<h1>{escape(self._title)}</h1><nav>{' '.join(links)}</nav>",
+            *self._parts,
+            "</html>\n",
+        ]
+        write_atomically(path, "\n".join(lines).encode(errors="replace"))
+
+
+def _cell(text: str) -> str:
+    tone = f' class="{text.tone}"' if isinstance(text, Marked) else ""
+    return f"<td{tone}>{escape(text)}</td>"

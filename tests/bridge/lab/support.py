@@ -1,0 +1,78 @@
+"""A plug-in that misbehaves on request, and ways to see what a batch left behind."""
+
+import json
+import time
+
+import psutil
+
+from bridge.arena.experiment import Experiment
+from bridge.lab.batch import Batch
+from bridge.lab.job import Job
+from controllers import Spec
+from tests.support import tickbridge
+
+SHORT = Experiment("short", duration=20, spread=50)
+
+PLUG_IN = """
+import os, random, time
+from pathlib import Path
+from controllers import Controller
+
+class Dodger(Controller):
+    def __init__(self, problem, seed, fault="", at=-1, once=False, marks=""):
+        super().__init__(problem, seed)
+        self.side = random.Random(seed).choice([1, 2])
+        self.fault = fault if at == seed else ""
+        self.once, self.marks = once, Path(marks)
+
+    def act(self, observation, reward):
+        fault, self.fault = self.fault, ""
+        if fault and not (self.once and any(self.marks.iterdir())):
+            with (self.marks / str(os.getpid())).open("a") as mark:
+                mark.write(".")
+            print("about to", fault)
+            if fault == "raise":
+                raise ValueError("a bad seed")
+            if fault == "die":
+                os._exit(3)
+            time.sleep(600)
+        return self.side if observation[0] and abs(observation[2]) < 30 else 0
+"""
+
+
+def plug_in(folder, **parameters):
+    """Writes the plug-in into `folder`, and names it. Each fault leaves a dot in marks/PID."""
+    (folder / "marks").mkdir(parents=True, exist_ok=True)
+    (folder / "controllers.py").write_text(PLUG_IN)
+    pairs = {"marks": folder / "marks", **parameters}.items()
+    return ",".join([f"{folder / 'controllers.py'}:Dodger", *(f"{k}={v}" for k, v in pairs)])
+
+
+def batch_of(*controllers, runs, experiment=SHORT, engine="mock", baselines=False):
+    jobs = [Job(engine, experiment, Spec.parse(name)) for name in controllers]
+    return Batch(jobs, runs, baselines=baselines)
+
+
+def run_json(*arguments, **options):
+    return json.loads(tickbridge("run", "--json", *arguments, **options).stdout)
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return value
+
+
+def marked_process(folder):
+    """The process in which the plug-in has come to its fault."""
+    (mark,) = eventually(lambda: list((folder / "marks").iterdir()))
+    return psutil.Process(int(mark.name))
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,119 @@
+"""The folder of `run --out`."""
+
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from bridge.errors import BridgeError
+from bridge.lab.dispatch import run_batch
+from bridge.lab.folder import keep_in
+from bridge.lab.pool import Pool
+from tests.bridge.lab.support import SHORT, batch_of, plug_in, run_json
+
+
+def complete(folder, batch, *listeners):
+    with keep_in(folder, batch) as keep:
+        left = batch.left
+        run_batch(batch, Pool(1), [keep, *listeners])
+    return left
+
+
+def begin(folder, batch):
+    with pytest.raises(KeyboardInterrupt), keep_in(folder, batch):
+        raise KeyboardInterrupt
+
+
+def interrupt(cell, runs):
+    if len(cell.scores) > 1:
+        raise KeyboardInterrupt
+
+
+def test_pandas_reads_the_figures_that_were_printed(tmp_path):
+    (tmp_path / "mine.toml").write_text('base = "yd"\nduration = 50\nname = "=$x^$/../y"')
+    out = tmp_path / "new" / "out"
+    (cell,) = run_json("--experiment", tmp_path / "mine.toml", "--runs", 3, "--out", out)
+    windows = pd.read_csv(out / "windows.csv").query("controller == 'sarn-40'")
+    runs = pd.read_csv(out / "runs.csv").query("controller == 'sarn-40'")
+    assert list(windows.groupby("start").fitness.mean()) == pytest.approx(cell["windows"])
+    assert list(windows.end[:3]) == [20, 40, 50]
+    assert runs.overall.mean() == pytest.approx(cell["overall"])
+    assert set(runs.experiment) == {"'=$x^$/../y"}
+    manifest = json.loads((out / "batch.json").read_text())
+    assert list(runs.seed) == manifest["seeds"]
+    assert manifest["versions"].keys() >= {"tickbridge", "numpy", "python"}
+    (plot,) = out.glob("*.png")
+    Image.open(plot).verify()
+
+
+def test_an_interrupted_batch_goes_on_and_equals_an_unbroken_one(tmp_path):
+    def batch():
+        return batch_of("sarn-hand", "q-learning", runs=6)
+
+    complete(tmp_path / "whole", batch())
+    with pytest.raises(KeyboardInterrupt):
+        complete(tmp_path / "cut", first := batch(), interrupt)
+    journal = tmp_path / "cut" / "scores.jsonl"
+    journal.write_bytes(journal.read_bytes()[:-20])
+    assert 0 < complete(tmp_path / "cut", batch()) == first.left + 1 < 12
+    assert complete(tmp_path / "cut", batch()) == 0
+    for name in "runs.csv", "windows.csv", "summary.json":
+        assert (tmp_path / "cut" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("other", "setting"),
+    [
+        (batch_of("idle", runs=3), "runs"),
+        (batch_of("strafe", runs=2), "controllers"),
+        (batch_of("idle", runs=2, experiment=replace(SHORT, spread=1)), "experiments"),
+    ],
+)
+def test_other_settings_are_refused_and_nothing_changes(tmp_path, other, setting):
+    begin(tmp_path, batch_of("idle", runs=2))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(BridgeError, match=rf"other settings \({setting}:"):
+        complete(tmp_path, other)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_an_edited_plug_in_is_another_setting(tmp_path):
+    batch = batch_of(plug_in(tmp_path), runs=2)
+    begin(tmp_path / "out", batch)
+    with (tmp_path / "controllers.py").open("a") as file:
+        file.write("Dodger.period = 0.2\n")
+    with pytest.raises(BridgeError, match="plug_in_code"):
+        begin(tmp_path / "out", batch)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format": 1', '"format": 2', "upgrade tickbridge"),
+        ('"settings"', "", "damaged"),
+        ('"tickbridge": "', '"tickbridge": "0.', "finish it with that version"),
+    ],
+)
+def test_a_newer_damaged_or_foreign_batch_is_refused(tmp_path, old, new, message):
+    begin(tmp_path, batch_of("idle", runs=2))
+    manifest = tmp_path / "batch.json"
+    manifest.write_text(manifest.read_text().replace(old, new))
+    with pytest.raises(BridgeError, match=message):
+        complete(tmp_path, batch_of("idle", runs=2))
+
+
+def test_a_users_own_file_is_not_overwritten(tmp_path):
+    (tmp_path / "runs.csv").write_text("mine")
+    with pytest.raises(BridgeError, match="choose another --out"):
+        complete(tmp_path, batch_of("idle", runs=2))
+    assert (tmp_path / "runs.csv").read_text() == "mine"
+
+
+def test_two_batches_cannot_share_a_folder(tmp_path):
+    def intrude(*_):
+        complete(tmp_path, batch_of("idle", runs=2))
+
+    with pytest.raises(BridgeError, match="Another batch is running"):
+        complete(tmp_path, batch_of("idle", runs=2), intrude)

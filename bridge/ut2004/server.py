@@ -30,6 +30,7 @@ SILENCE = 120.0
 """The seconds to wait for a line of OPDMGame's, which writes one every 20."""
 EXIT_SECONDS = 5.0
 LOG_LINES = 20
+FAILED_LOG = f"{PACKAGE}-failed.log"
 MIN_SPEED, MAX_SPEED = 0.1, 80.0
 """The game lowers the speed further, to 80 times the controller's period."""
 
@@ -99,7 +100,10 @@ def _free_port() -> int:
 
 @contextlib.contextmanager
 def _private_file(directory: Path, data: bytes) -> Iterator[Path]:
-    """An ini file for this run alone, which other users cannot read. Its log goes with it."""
+    """An ini file for this run alone, which other users cannot read.
+
+    The log of the same name goes with it, unless the run fails.
+    """
     try:
         with tempfile.NamedTemporaryFile(
             dir=directory, prefix=f"{PACKAGE}_", suffix=".ini", delete=False
@@ -112,6 +116,10 @@ def _private_file(directory: Path, data: bytes) -> Iterator[Path]:
     path = Path(file.name)
     try:
         yield path
+    except BridgeError:
+        with contextlib.suppress(OSError):
+            path.with_suffix(".log").replace(directory / FAILED_LOG)
+        raise
     finally:
         path.unlink(missing_ok=True)
         path.with_suffix(".log").unlink(missing_ok=True)

@@ -168,7 +168,7 @@ function Perform(int Span)
     if (HeldAction == ACT_FIRE && Game.HasCome(ReloadedAt))
     {
         ReloadedAt = Game.Now + REFIRE;
-        Launch(Opponent.Location + vect(0,0,1) * EYE_HEIGHT);
+        Launch(EyeOf(Opponent));
     }
 }
 

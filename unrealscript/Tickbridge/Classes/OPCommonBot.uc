@@ -2,7 +2,7 @@
 class OPCommonBot extends xBot
     abstract;
 
-const EYE_HEIGHT = 38.0;  // above the pawn's centre, crouched or not
+const EYE_DEPTH = 6.0;  // below the top of the head
 
 var OPDMGame Game;
 var OPParameters Params;
@@ -14,9 +14,15 @@ function Setup(OPDMGame TheGame)
     Params = Game.Params;
 }
 
+// Not the pawn's own EyeHeight, which bobs as it walks.
+function vector EyeOf(Pawn Body)
+{
+    return Body.Location + vect(0,0,1) * (Body.CollisionHeight - EYE_DEPTH);
+}
+
 function vector Eye()
 {
-    return Pawn.Location + vect(0,0,1) * EYE_HEIGHT;
+    return EyeOf(Pawn);
 }
 
 // The pawn turns gradually, so directions come from the two positions instead.

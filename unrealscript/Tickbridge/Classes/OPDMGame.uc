@@ -9,7 +9,7 @@ var OPArena Arena;
 var OPSession Session;
 var OPBot Learner;
 var OPAttackerBot AttackerBot;  // None when a human attacks
-var Controller Attacker;        // that bot, or the human once he is here
+var Controller Attacker;        // that bot, or the human who has joined
 
 var bool bUnderWay;
 var bool bStopped;
@@ -141,10 +141,10 @@ event Tick(float DeltaTime)
     }
     Session.Update(DeltaTime / Level.TimeDilation);
     Learner.WatchRockets();
-    if (bStopped || !Session.bWelcomed || Session.bLeaving || Attacker == None || Attacker.Pawn == None)
-        Learner.StandStill();
-    else
+    if (Session.bWelcomed && !Session.bLeaving && Attacker != None && Attacker.Pawn != None)
         PlayFrame(DeltaTime);
+    else
+        Learner.StandStill();
 }
 
 function PlayFrame(float DeltaTime)
@@ -223,7 +223,7 @@ function int ReduceDamage(int Damage, Pawn Injured, Pawn InstigatedBy, vector Hi
     return Damage;
 }
 
-// A human's pawn must be able to die, which is how it goes when he leaves.
+// A human's pawn must be able to die, which is how it is removed when its player leaves.
 function bool PreventDeath(Pawn Killed, Controller Killer, class<DamageType> Cause, vector HitLocation)
 {
     return OPCommonBot(Killed.Controller) != None;

@@ -1,5 +1,6 @@
 """`tickbridge engine`."""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -28,6 +29,7 @@ def engine(
     from bridge import logs
     from bridge.address import Address
     from bridge.arena.experiment import load
+    from bridge.cli.output import fitness
 
     logs.configure()
     address, chosen, token = (
@@ -38,21 +40,10 @@ def engine(
     if name is options.Engine.ut2004:
         from bridge.ut2004.server import run_server
 
-        run_server(ut2004, chosen, address, seed=seed, session=session, token=token, speed=speed)
-        return
+        start = partial(run_server, ut2004, speed=speed)
+    else:
+        from bridge.engine.session import run_engine
 
-    from bridge.cli.output import fitness
-    from bridge.engine.session import run_engine
-
-    result = run_engine(
-        name.value,
-        chosen,
-        address,
-        seed=seed,
-        session=session,
-        token=token,
-        real_time=real_time,
-        patience=patience,
-        quake2_folder=quake2,
-    )
+        start = partial(run_engine, name.value, real_time=real_time, quake2_folder=quake2)
+    result = start(chosen, address, seed=seed, session=session, token=token, patience=patience)
     print(f"{result.ticks} ticks, overall {fitness(result.overall)}, final {fitness(result.final)}")

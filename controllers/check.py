@@ -154,8 +154,8 @@ class _Trial:
     def _act(self, controller: BatchController, tick: int, chosen: Integers) -> Integers:
         ticks, rows = self._ticks, (tick, slice(-controller.agents, None))
         did = np.where(ticks.overruled[rows], ticks.instead[rows], chosen)
-        given = ticks.observations[rows], ticks.rewards[rows], did, ticks.status[rows]
-        actions = controller.act(*(array.copy() for array in given)).copy()
+        observations, rewards = ticks.observations[rows].copy(), ticks.rewards[rows].copy()
+        actions = controller.act(observations, rewards, did, ticks.status[rows].copy()).copy()
         if not 0 <= actions.min() <= actions.max() < self._problem.actions:
             raise _Breach(f"It chose {actions} among {self._problem.actions} actions.")
         return actions

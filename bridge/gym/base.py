@@ -1,5 +1,6 @@
 """Each environment is written once, as a batch. A single one is a batch of one."""
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,7 @@ MAX_ENVS = 1_000_000
 Array = NDArray[Any]
 Flags = NDArray[np.bool_]
 Info = dict[str, Any]
+Spaces = tuple[spaces.Space[Any], "spaces.Discrete[np.int64]"]  # not generic in Gymnasium 1.1
 Steps = tuple[Array, Floats, Flags, Flags, Info]
 """Observations, rewards, terminated, truncated and info."""
 
@@ -33,10 +35,11 @@ class Batch(VectorEnv[Array, ArrayLike, Array]):
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}  # noqa: RUF012
 
     def __init__(self, num_envs: int) -> None:
-        self.num_envs = whole("num_envs", num_envs, 1, MAX_ENVS)
+        self._engines = contextlib.ExitStack()
         self._running = False
+        self.num_envs = whole("num_envs", num_envs, 1, MAX_ENVS)
 
-    def _spaces(self) -> tuple[spaces.Space[Any], spaces.Discrete[np.int64]]:
+    def _spaces(self) -> Spaces:
         """One agent's observations and actions. Not asked for until they are needed."""
         raise NotImplementedError
 
@@ -52,7 +55,7 @@ class Batch(VectorEnv[Array, ArrayLike, Array]):
         return self._spaces()[0]
 
     @cached_property
-    def single_action_space(self) -> spaces.Discrete[np.int64]:  # type: ignore[override]
+    def single_action_space(self) -> "spaces.Discrete[np.int64]":  # type: ignore[override]
         return self._spaces()[1]
 
     @cached_property
@@ -90,6 +93,9 @@ class Batch(VectorEnv[Array, ArrayLike, Array]):
         raise InvalidAction(
             f"Give {self.num_envs} whole number(s) from 0 to {count - 1}, not {actions!r:.80}."
         )
+
+    def close_extras(self, **_: Any) -> None:
+        self._engines.close()
 
     def _seeds(self, seed: int | Sequence[int]) -> list[int]:
         if isinstance(seed, Iterable):
@@ -146,6 +152,6 @@ class Single(gymnasium.Env[Any, Any]):
         self.batch.close()
 
 
-def spaces_of(problem: Problem) -> tuple[spaces.Box, spaces.Discrete[np.int64]]:
+def spaces_of(problem: Problem) -> Spaces:
     """A problem's `low` and `high` are only its usual range, so they cannot bound the box."""
     return spaces.Box(-HUGE, HUGE, (problem.inputs,), np.float32), spaces.Discrete(problem.actions)

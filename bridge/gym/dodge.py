@@ -4,17 +4,15 @@ import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from bridge.arena.engines import GAMES, open_arena
 from bridge.arena.experiment import Experiment, load
 from bridge.arena.run import Run
 from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
 from bridge.errors import BridgeError
-from bridge.gym.base import Array, Batch, Single, Steps, spaces_of
+from bridge.gym.base import Array, Batch, Single, Spaces, Steps, spaces_of
 from controllers import Controller
 from controllers.parameters import number
 from controllers.problem import Integers
@@ -36,7 +34,6 @@ class DodgeBatch(Batch):
         quake2_folder: str | os.PathLike[str] | None = None,
     ) -> None:
         super().__init__(num_envs)
-        self._engines = contextlib.ExitStack()
         if engine not in GAMES:
             raise BridgeError(
                 f"There is no arena {engine!r}; use {' or '.join(GAMES)}, "
@@ -54,10 +51,7 @@ class DodgeBatch(Batch):
         self._arena_seeds: Sequence[int] = ()
         self._runs: list[Run] = []
 
-    def close_extras(self, **_: Any) -> None:
-        self._engines.close()
-
-    def _spaces(self) -> tuple[spaces.Box, spaces.Discrete[np.int64]]:
+    def _spaces(self) -> Spaces:
         return spaces_of(self.problem)
 
     def _start(self, seeds: Sequence[int] | None) -> Array:

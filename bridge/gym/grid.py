@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from gymnasium import spaces
 
-from bridge.gym.base import Array, Batch, Single, Steps
+from bridge.gym.base import Array, Batch, Single, Spaces, Steps
 from bridge.quagent.grid import Grid
 from controllers.mdp import SimulatedWorld
 from controllers.parameters import flag, whole
@@ -44,7 +44,7 @@ class GridBatch(Batch):
         self._steps = np.zeros(num_envs, np.int64)
         self._ended = self._flags(False)
 
-    def _spaces(self) -> tuple[spaces.Discrete[np.int64], spaces.Discrete[np.int64]]:
+    def _spaces(self) -> Spaces:
         return spaces.Discrete(self.grid.mdp.states), spaces.Discrete(self.grid.mdp.actions)
 
     def _start(self, seeds: Sequence[int] | None) -> Array:

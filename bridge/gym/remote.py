@@ -5,11 +5,9 @@ import os
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import structlog
-from gymnasium import spaces
 
 from bridge import logs
 from bridge.address import LOOPBACK, Address
@@ -17,7 +15,7 @@ from bridge.cli.options import read_token
 from bridge.daemon.limits import Limits
 from bridge.daemon.settings import Settings
 from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
-from bridge.gym.base import Array, Batch, Info, Single, Steps, spaces_of
+from bridge.gym.base import Array, Batch, Info, Single, Spaces, Steps, spaces_of
 from bridge.gym.relay import Farewell, Relay, Rows
 from controllers import Controller, Problem, Status
 from controllers.parameters import number, whole
@@ -52,11 +50,10 @@ class RemoteBatch(Batch):
             token=read_token(None if token_file is None else Path(token_file)),
             limits=Limits(agents=max(Limits.agents, num_envs)),
         )
-        period, patience = (
-            number("period", period, *PERIODS),
-            number("patience", patience, 0.1, 1e9),
-        )
+        period = number("period", period, *PERIODS)
+        patience = number("patience", patience, 0.1, 1e9)
         self._relay = Relay(settings, num_envs, period, patience)
+        self._engines.callback(self._relay.close)
         self.address = self._relay.address
         self._unanswered: Rows | None = None
         self._shown: Rows
@@ -67,10 +64,7 @@ class RemoteBatch(Batch):
     def problem(self) -> Problem:
         return self._relay.problem()
 
-    def close_extras(self, **_: Any) -> None:
-        self._relay.close()
-
-    def _spaces(self) -> tuple[spaces.Box, spaces.Discrete[np.int64]]:
+    def _spaces(self) -> Spaces:
         return spaces_of(self.problem)
 
     def _start(self, seeds: Sequence[int] | None) -> Array:

@@ -1,65 +1,47 @@
-"""Steps a second of our Gymnasium environments, beside CartPole. One core, interleaved rounds."""
+"""Steps a second of our Gymnasium environments beside CartPole, on one core."""
 
 import contextlib
-import statistics
+import functools
+import os
 import time
-from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import VectorEnv
 
-from bridge.cli.output import print_table
+from scripts.benchmarks.harness import CORES, compare
 
-ROUNDS = 5
 STEPS = 2500
 """Over two episodes of the dodge task, so that scoring and resetting are counted."""
-PEER = "CartPole, SyncVectorEnv"
 DODGE, GRID = "bridge.gym:tickbridge/Dodge-v0", "bridge.gym:tickbridge/Grid-v0"
-CASES: dict[str, tuple[str, int, dict[str, Any]]] = {
-    PEER: ("CartPole-v1", 64, {"vectorization_mode": "sync"}),
-    "CartPole, batched in numpy": ("CartPole-v1", 64, {}),
-    "dodge, mock": (DODGE, 64, {}),
-    "dodge, mock, one": (DODGE, 1, {}),
-    "dodge, mock, many": (DODGE, 1024, {}),
-    "dodge, Quake II": (DODGE, 1, {"engine": "quake2"}),
-    "grid, 4x3": (GRID, 64, {}),
-}
 
 
-def rate(envs: VectorEnv[Any, Any, Any], seed: int) -> float:
+def rate(name, num_envs, **settings):
     """With random actions. By the wall clock, because Quake II works in a process of its own."""
-    choices = envs.single_action_space
-    assert isinstance(choices, gymnasium.spaces.Discrete)
-    actions = np.random.default_rng(seed).integers(choices.n, size=(STEPS, envs.num_envs))
-    start = time.perf_counter()
-    envs.reset(seed=seed)
-    for row in actions:
-        envs.step(row)
-    return actions.size / (time.perf_counter() - start)
+    with contextlib.closing(gymnasium.make_vec(name, num_envs, **settings)) as envs:
+        actions = np.random.default_rng(0).integers(
+            envs.single_action_space.n, size=(STEPS, num_envs)
+        )
+        envs.reset(seed=0)
+        for row in actions[:10]:  # loads the kernels
+            envs.step(row)
+        start = time.perf_counter()
+        for row in actions:
+            envs.step(row)
+        return actions.size / (time.perf_counter() - start)
 
 
-def main() -> None:
-    with contextlib.ExitStack() as stack:
-        batches = {
-            name: stack.enter_context(contextlib.closing(gymnasium.make_vec(id, count, **settings)))
-            for name, (id, count, settings) in CASES.items()
-        }
-        _warm_up, *rounds = (
-            {name: rate(envs, seed) for name, envs in batches.items()} for seed in range(1 + ROUNDS)
-        )
-    rows = []
-    for name, envs in batches.items():
-        ratios = [rates[name] / rates[PEER] for rates in rounds]
-        rows.append(
-            [
-                name,
-                str(envs.num_envs),
-                f"{statistics.median(rates[name] for rates in rounds):,.0f}",
-                f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
-            ]
-        )
-    print_table(["environment", "num_envs", "steps/s", "times the first"], rows)
+def main():
+    os.sched_setaffinity(0, [CORES[0]])
+    ours = {
+        "64 mock arenas": functools.partial(rate, DODGE, 64),
+        "1,024 mock arenas": functools.partial(rate, DODGE, 1024),
+        "1 mock arena": functools.partial(rate, DODGE, 1),
+        "1 Quake II": functools.partial(rate, DODGE, 1, engine="quake2"),
+        "64 grid worlds": functools.partial(rate, GRID, 64),
+        "64 of Gymnasium's batched CartPoles": functools.partial(rate, "CartPole-v1", 64),
+    }
+    peer = functools.partial(rate, "CartPole-v1", 64, vectorization_mode="sync")
+    compare("Gymnasium's make_vec", "steps/s", ("64 CartPoles in a SyncVectorEnv", peer), **ours)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,102 @@
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+
+import numpy as np
+import pytest
+
+from bridge.dodge.task import dodge_problem
+from controllers import ControllerError, Spec, plugins
+from tests.docs import code_blocks, save_examples
+from tests.support import ROOT, listening, tickbridge
+
+POLICY = ROOT / "examples" / "sb3" / "policy.py"
+
+
+@pytest.fixture
+def examples(tmp_path, monkeypatch):
+    for page in "any-engine.md", "gymnasium.md", "plug-ins.md":
+        save_examples(page, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def python(*arguments):
+    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def shares_caught(output):
+    shares = [int(share) for share in re.findall(r"caught (\d+)%", output)]
+    assert len(shares) == len(output.splitlines()) == 10
+    return shares
+
+
+def test_the_default_controller_learns_the_orchard(examples):
+    with listening("serve", "--seed", 1) as (_, port):
+        shares = shares_caught(python("-S", "orchard.py", port))  # -S: no package can be imported
+    assert np.mean(shares[5:]) > 45  # chance is 25
+
+
+def test_the_orchard_plays_against_a_gymnasium_batch(examples):
+    assert shares_caught(python("remote.py")) == [100] * 10
+
+
+def test_an_episode_scores_what_run_scores(examples):
+    options = "--controller", "strafe", "--experiment", "yd", "--seed", 1, "--runs", 1, "--json"
+    (cell,) = json.loads(tickbridge("run", "--no-baselines", *options).stdout)
+    assert python("dodge.py") == f"fitness {cell['overall']:.3f}\n"
+
+
+@pytest.mark.parametrize("line", "".join(code_blocks("plug-ins.md", "sh")).splitlines())
+def test_the_commands_of_the_plug_in_guide(examples, line):
+    program, *arguments = shlex.split(line)
+    assert program == "tickbridge"
+    output = tickbridge(*arguments).stdout
+    if "check" in arguments:
+        assert len(re.findall("^ok ", output, re.MULTILINE)) == 5
+    else:
+        assert "Sidestep" in output
+
+
+def test_an_entry_point_gives_a_plug_in_a_name(examples):
+    (block,) = code_blocks("plug-ins.md", "toml")
+    ((group, names),) = tomllib.loads(block)["project"]["entry-points"].items()
+    metadata = examples / "sidestep-1.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Name: sidestep\nVersion: 1\n")
+    lines = [f"[{group}]", *(f"{name} = {target}" for name, target in names.items())]
+    (metadata / "entry_points.txt").write_text("\n".join(lines))
+    installed = os.environ | {"PYTHONPATH": str(examples)}
+    listing = tickbridge("controllers", env=installed).stdout
+    assert re.search("^sidestep +an installed plug-in$", listing, re.MULTILINE)
+    assert "It chose 0, 1 " in tickbridge("controllers", "check", "sidestep", env=installed).stdout
+
+
+def served_policy(file, actions=3):
+    return Spec.parse(f"{POLICY}:Policy,file={file}").build(dodge_problem(actions), [0] * 3)
+
+
+def test_the_example_policy_serves_a_saved_network(examples):
+    save = plugins.load(f"{POLICY}:save", "function")
+    sides = np.array([[0.0, 0, -1, 0], [0, 0, 1, 0]]), np.zeros(2)
+    away = np.array([[0.0, 0], [1, 0], [0, 1]]), np.array([0.1, 0, 0])
+    save([sides, away], "away.safetensors")
+    observations = np.array([[0.0, 0, 0, 0], [1, 0.5, -30, 0], [1, 0.5, 30, 0]])
+    zeros = np.zeros(3, np.int64)
+    actions = served_policy("away.safetensors").act(observations, zeros * 0.0, zeros, zeros)
+    assert actions.tolist() == [0, 1, 2]
+    with pytest.raises(ControllerError, match="train one with 7 and 8"):
+        served_policy("away.safetensors", actions=8)
+
+
+def test_the_example_policy_does_not_unpickle(examples):
+    (examples / "model.pkl").write_bytes(b"cos\nmkdir\n(S'unpickled'\ntR.")
+    with pytest.raises(ControllerError, match=r"Cannot read model\.pkl"):
+        served_policy("model.pkl")
+    assert not (examples / "unpickled").exists()

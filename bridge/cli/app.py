@@ -10,6 +10,7 @@ from bridge.cli import (
     demo,
     doctor,
     engine,
+    lab,
     play,
     plugins,
     quagent,
@@ -35,6 +36,8 @@ app.command()(engine.engine)
 app.command()(run.run)
 app.command()(play.play)
 app.command()(replay.replay)
+app.command()(lab.analyse)
+app.command()(lab.reproduce)
 app.command()(doctor.doctor)
 app.add_typer(plugins.app, name="controllers")
 app.add_typer(sessions.app, name="sessions")

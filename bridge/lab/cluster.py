@@ -27,6 +27,8 @@ CONNECT_SECONDS = 10
 WORKER_SECONDS = 300
 """How long a cluster may be without a worker."""
 
+_Client: Any = distributed.Client  # whose methods have no types
+
 
 class Cluster:
     """Its workers need the same tickbridge, and the engine. Plug-ins given as files are sent."""
@@ -42,9 +44,7 @@ class Cluster:
         self._counted = self._staffed = time.monotonic()
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report its errors
         try:
-            self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
-                address, timeout=CONNECT_SECONDS, set_as_default=False
-            )
+            self._client = _Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise BridgeError(
                 f"No Dask scheduler answers at {address} ({error}); start one with "

@@ -18,7 +18,7 @@ figcaption { color: #555; font-size: .9rem; margin: .3rem 0; }
 img { max-width: 100%; }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: top; padding: .3rem .7rem;
-  border-bottom: 1px solid #e4e4e4; }
+  border-bottom: 1px solid #e4e4e4; white-space: pre-line; }
 th { border-bottom-color: #888; }
 .good, .mixed, .bad { white-space: nowrap; font-weight: 600; }
 .good { background: #dff3e6; } .mixed { background: #fdf1cf; } .bad { background: #fbe0dc; }
@@ -40,11 +40,11 @@ class Page:
     def __init__(self, title: str) -> None:
         self._title = title
         self._parts: list[str] = []
-        self._chapters: list[str] = []
+        self._chapters = {"": self._parts}
 
     def chapter(self, title: str) -> None:
-        self._parts.append(f'<h2 id="part-{len(self._chapters)}">{escape(title)}</h2>')
-        self._chapters.append(title)
+        """Starts a chapter, or goes back to add to one."""
+        self._parts = self._chapters.setdefault(title, [])
 
     def section(self, title: str) -> None:
         self._parts.append(f"<h3>{escape(title)}</h3>")
@@ -70,16 +70,17 @@ class Page:
         )
 
     def write(self, path: Path) -> None:
-        links = (f'<a href="#part-{i}">{escape(t)}</a>' for i, t in enumerate(self._chapters))
+        titles = [(i, escape(title)) for i, title in enumerate(self._chapters) if title]
+        links = " ".join(f'<a href="#part-{i}">{title}</a>' for i, title in titles)
         lines = [
             '<!doctype html><html lang="en"><meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>{escape(self._title)}</title><style>{_STYLE}</style>",
-            f"<h1>{escape(self._title)}</h1><nav>{' '.join(links)}</nav>",
-            *self._parts,
-            "</html>\n",
+            f"<h1>{escape(self._title)}</h1><nav>{links}</nav>",
         ]
-        write_atomically(path, "\n".join(lines).encode(errors="replace"))
+        for i, (title, parts) in enumerate(self._chapters.items()):
+            lines += [f'<h2 id="part-{i}">{escape(title)}</h2>', *parts] if title else parts
+        write_atomically(path, "\n".join([*lines, "</html>\n"]).encode(errors="replace"))
 
 
 def _cell(text: str) -> str:

@@ -2,14 +2,16 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Self, TypeVar
 
 from bridge.lab.executor import Outcome, attempt
 from bridge.lab.job import Job
 from bridge.lab.worker import Worker
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 HEAD_START = 0.75
@@ -55,24 +57,34 @@ class Pool:
         if self._size > 1 and self._seconds_here > HEAD_START:
             self._workers += [Worker() for _ in range(self._size - len(self._workers))]
         if _needs_worker(job) or any(worker.latest.done() for worker in self._workers):
-            return self.call(attempt, job, seeds)
+            return self._call(attempt, job, seeds)
         started, future = time.perf_counter(), Future[Outcome]()
         future.set_result(attempt(job, seeds))
         self._seconds_here += time.perf_counter() - started
         return future
 
-    def call(self, function: Callable[..., T], *arguments: object) -> Future[T]:
-        """Calls any importable function in a worker. Keep to `slots()` calls at a time."""
+    def abandon(self, future: Future[Outcome]) -> None:
+        for worker in [worker for worker in self._workers if worker.latest is future]:
+            self._remove(worker)
+
+    def map(self, function: Callable[[S], T], items: Iterable[S]) -> Iterator[T]:
+        """Calls one of our own functions on each item, in workers."""
+        futures: deque[Future[T]] = deque()
+        for item in items:
+            if len(busy := [future for future in futures if not future.done()]) >= self._size:
+                wait(busy, return_when=FIRST_COMPLETED)
+            futures.append(self._call(function, item))
+            while futures and futures[0].done():
+                yield futures.popleft().result()
+        yield from (future.result() for future in futures)
+
+    def _call(self, function: Callable[..., T], *arguments: object) -> Future[T]:
         ready = [worker for worker in self._workers if worker.latest.done() and worker.alive]
         starting = [worker for worker in self._workers if not worker.used and worker.alive]
         if free := ready or starting:
             return free[0].call(function, *arguments)
         self._workers.append(Worker())
         return self._workers[-1].call(function, *arguments)
-
-    def abandon(self, future: Future[Outcome]) -> None:
-        for worker in [worker for worker in self._workers if worker.latest is future]:
-            self._remove(worker)
 
     def _remove(self, worker: Worker) -> None:
         worker.stop()

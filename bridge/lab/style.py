@@ -99,7 +99,7 @@ class Chart:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
             if kind is None:
-                self.png = _render(self.figure)
+                self.png = render(self.figure)
         finally:
             self._style.__exit__(None, None, None)
 
@@ -112,7 +112,8 @@ def band(axes: Axes, x: ArrayLike, estimates: Sequence[Estimate], **line: Any) -
     axes.fill_between(x, means - margins, means + margins, color=colour, alpha=0.15, linewidth=0)
 
 
-def _render(figure: Figure) -> bytes:
+def render(figure: Figure) -> bytes:
+    """As a PNG."""
     raw, packed = io.BytesIO(), io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a user's name in another script

@@ -1,0 +1,1 @@
+"""Redoes the experiments of both papers, and judges their claims."""

@@ -1,0 +1,281 @@
+"""Van Dam and Briggs on direct utility estimation, ADP and TD."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bridge.lab import style
+from bridge.lab.estimate import Estimate
+from bridge.lab.reproduction.bench import Bench
+from bridge.lab.reproduction.claims import Check, Report, above, below
+from bridge.lab.reproduction.planning import GAMMAS
+from bridge.quagent.grid import Grid
+from bridge.quagent.learning import Run, Settings
+from controllers.mdp.rates import AVERAGE, SLOW_DECAY
+from controllers.problem import Floats
+
+LEARNERS = {
+    "due": ("direct estimation", style.PALETTE[6]),
+    "adp": ("ADP", style.PALETTE[8]),
+    "td": ("TD", GAMMAS[1.0]),
+}
+RATES = {
+    AVERAGE: style.PALETTE[4],
+    "10/(9+n)": style.PALETTE[5],
+    SLOW_DECAY: LEARNERS["td"][1],
+    "200/(199+n)": style.PALETTE[3],
+}
+LARGE_WORLDS = {"10x10-corner": style.PALETTE[1], "10x10-centre": style.PALETTE[2]}
+CONVERGED = 0.1
+
+
+@dataclass(frozen=True)
+class Variant:
+    """By default the paper's usual learner: TD that never explores, with random restarts."""
+
+    learner: str = "td"
+    passive: bool = False
+    rate: str = SLOW_DECAY
+    gamma: float = 1.0
+    world: str = "4x3"
+    random_restarts: bool = True
+    greedy: bool = True
+
+
+@dataclass(frozen=True)
+class Curves:
+    """RMS errors, with a row for each run and a column for each trial."""
+
+    errors: Floats
+
+    @property
+    def end(self) -> Floats:
+        """Over the last tenth of the trials."""
+        return np.asarray(self.errors[:, -self.errors.shape[1] // 10 :].mean(axis=1))
+
+    @property
+    def mean(self) -> Floats:
+        """Over all the trials, so it is lower the faster a learner is."""
+        return np.asarray(self.errors.mean(axis=1))
+
+    @property
+    def jitter(self) -> Floats:
+        """The change from one trial to the next, in the second half."""
+        return np.asarray(np.abs(np.diff(self.errors)[:, self.errors.shape[1] // 2 :]).mean(axis=1))
+
+
+Measured = dict[Variant, Curves]
+Lines = dict[Variant, tuple[str, str]]
+"""A panel's curves, with the label and colour of each."""
+
+_FIXED = Variant("due", random_restarts=False)
+_JITTER = "change per trial ×100"
+
+
+def _learners(**settings: Any) -> Lines:
+    return {Variant(name, **settings): look for name, look in LEARNERS.items()}
+
+
+def _rates(passive: bool) -> Lines:
+    return {Variant(rate=rate, passive=passive): (rate, colour) for rate, colour in RATES.items()}
+
+
+_FIGURES: dict[str, dict[str, Lines]] = {
+    "learners": {
+        "passive": _learners(passive=True),
+        "active, greedy": _learners(),
+        "active, exploring": _learners(greedy=False),
+    },
+    "direct-estimation": {
+        heading: {variant: LEARNERS["due"]}
+        for heading, variant in {
+            "passive, one start": replace(_FIXED, passive=True),
+            "active, one start": _FIXED,
+            "active, random starts": Variant("due"),
+        }.items()
+    },
+    "learning-rates": {"passive TD": _rates(True), "active TD": _rates(False)},
+    "large-worlds": {
+        heading: {
+            Variant(world=world, passive=passive): (world.replace("x", "×"), colour)
+            for world, colour in {"4x3": LEARNERS["td"][1], **LARGE_WORLDS}.items()
+        }
+        for heading, passive in (("passive TD", True), ("active TD", False))
+    },
+    "discount": {
+        heading: {
+            Variant(gamma=gamma, passive=passive): (f"gamma {gamma:g}", colour)
+            for gamma, colour in GAMMAS.items()
+        }
+        for heading, passive in (("passive TD", True), ("active TD", False))
+    },
+}
+
+
+def study(bench: Bench, report: Report) -> None:
+    drawn = [v for panels in _FIGURES.values() for lines in panels.values() for v in lines]
+    seeds, trials = bench.seeds(bench.scale.learners), bench.scale.trials
+    tasks = [(variant, seeds, trials) for variant in dict.fromkeys(drawn)]
+    measured = {task[0]: curves for task, curves in bench.map("learning", _learn, tasks).items()}
+    for part in _three_learners, _direct_estimation, _learning_rates, _large_worlds, _discount:
+        part(measured, report)
+
+
+def _learn(task: tuple[Variant, tuple[int, ...], int]) -> Curves:
+    variant, seeds, trials = task
+    parameters: dict[str, Any] = {"greedy": variant.greedy}
+    if variant.learner == "td":
+        parameters["rate"] = variant.rate
+    elif variant.learner == "due" and variant.greedy:
+        parameters["rate"] = AVERAGE
+    settings = Settings(
+        learner=variant.learner,
+        parameters=parameters,
+        passive=variant.passive,
+        trials=trials,
+        gamma=variant.gamma,
+        random_restarts=variant.random_restarts,
+        curve=True,
+    )
+    runs = (Run(variant.world, replace(settings, seed=seed)).learn() for seed in seeds)
+    return Curves(np.array([list(run.errors.values()) for run in runs]))
+
+
+def _draw(measured: Measured, report: Report, name: str, caption: str) -> None:
+    panels = _FIGURES[name]
+    with (chart := style.Chart(1, len(panels), sharey=True)) as row:
+        for axes, (heading, lines) in zip(row, panels.items(), strict=True):
+            for variant, (label, colour) in lines.items():
+                estimates = [Estimate.of(trial) for trial in measured[variant].errors.T]
+                trials = np.arange(len(estimates)) + 1
+                style.band(axes, trials, estimates, color=colour, label=label, linewidth=1.2)
+            axes.set(title=heading, xlabel="trials", xlim=(0, len(trials)))
+        row[0].set(ylabel="RMS error in utility, with 95% interval", ylim=(0, None))
+        chart.legend()
+    report.named_figure(name, chart.png, caption)
+
+
+def _three_learners(measured: Measured, report: Report) -> None:
+    report.section("The three learners")
+    report.text(
+        "Errors are against the optimal utilities, and a state without an estimate counts as 0. "
+        "Unless a figure says otherwise, the world is 4×3, trials start in random cells, TD's "
+        f"rate is {SLOW_DECAY}, and active learners are greedy, like the paper's. An error at the "
+        "end is the mean of the last tenth of the trials; speed is judged by the mean over all."
+    )
+    _draw(measured, report, "learners", "Exploring is tickbridge's default, and not in the paper.")
+    modes = {"passive": True, "active": False}
+    claims = {
+        f"All three passive learners approach the true utilities (within {CONVERGED}).": [
+            below(f"{label}, at the end", measured[variant].end, CONVERGED)
+            for variant, (label, _) in _learners(passive=True).items()
+        ],
+        f"Active ADP does so too (within {CONVERGED}).": [
+            below("at the end", measured[Variant("adp")].end, CONVERGED)
+        ],
+        "TD needs more trials than ADP.": [
+            above(mode, *(measured[Variant(name, passive)].mean for name in ("td", "adp")))
+            for mode, passive in modes.items()
+        ],
+    }
+    report.judge("Quagent, learners", claims)
+
+
+def _direct_estimation(measured: Measured, report: Report) -> None:
+    report.section("Direct utility estimation")
+    caption = "From one start, even the best policy never or seldom comes to some cells."
+    _draw(measured, report, "direct-estimation", caption)
+    curve = np.log(measured[Variant("due", passive=True)].errors.mean(axis=0))
+    trials = np.arange(len(curve)) + 1
+    exponential, power = (np.corrcoef(x, curve)[0, 1] ** 2 for x in (trials, np.log(trials)))
+
+    passive, active = measured[replace(_FIXED, passive=True)], measured[_FIXED]
+    level = max(passive.end.mean(), active.end.mean()) * 1.1
+    quick, slow = (1 + int(np.argmax(c.errors.mean(axis=0) <= level)) for c in (passive, active))
+    claims = {
+        "The passive error decays exponentially.": [
+            Check(
+                f"R² of an exponential {exponential:.2f}, of a power law {power:.2f}",
+                bool(exponential > power),
+            )
+        ],
+        "From one start, the active learner is about three times slower.": [
+            above("mean error, against passive", active.mean, passive.mean),
+            Check(
+                f"{slow} trials against {quick} to reach {level:.2f} (2 to 4 times would pass)",
+                2 <= slow / quick <= 4,
+            ),
+        ],
+        f"Random starts cure the active learner (within {CONVERGED}).": [
+            below("at the end, against one start", measured[Variant("due")].end, active.end),
+            below("at the end", measured[Variant("due")].end, CONVERGED),
+        ],
+    }
+    report.judge("Quagent, direct estimation", claims)
+
+
+def _learning_rates(measured: Measured, report: Report) -> None:
+    def end(rate: str, passive: bool) -> Floats:
+        return measured[Variant(rate=rate, passive=passive)].end
+
+    report.section("TD's learning rate")
+    caption = f"The paper's text names only {AVERAGE} and {SLOW_DECAY}; the other two are ours."
+    _draw(measured, report, "learning-rates", caption)
+    others = [rate for rate in RATES if rate != AVERAGE]
+    passive, active = measured[Variant(passive=True)], measured[Variant()]
+    claims = {
+        "In active TD, 1/n does worst.": [
+            above(f"at the end, against {rate}", end(AVERAGE, False), end(rate, False))
+            for rate in others
+        ],
+        "In passive TD, 1/n does best.": [
+            below(f"at the end, against {rate}", end(AVERAGE, True), end(rate, True))
+            for rate in others
+        ],
+        "Active TD learns faster than passive.": [below("mean error", active.mean, passive.mean)],
+        "Passive TD's error jitters more.": [
+            above(_JITTER, 100 * passive.jitter, 100 * active.jitter)
+        ],
+    }
+    report.judge("Quagent, TD", claims)
+
+
+def _large_worlds(measured: Measured, report: Report) -> None:
+    report.section("The 10×10 worlds")
+    _draw(measured, report, "large-worlds", "The goal is in a corner, or in the centre.")
+    checks = [
+        above(
+            f"{world}, {'passive' if passive else 'active'}, mean error",
+            measured[Variant(world=world, passive=passive)].mean,
+            measured[Variant(passive=passive)].mean,
+        )
+        for world in LARGE_WORLDS
+        for passive in (True, False)
+    ]
+    report.judge("Quagent, 10×10", {"TD converges more slowly than in 4×3.": checks})
+
+
+def _discount(measured: Measured, report: Report) -> None:
+    report.section("The discount factor")
+    _draw(measured, report, "discount", "Each learner against the optimum for its own gamma.")
+    grids = [Grid.load("4x3", gamma) for gamma in GAMMAS]
+    best, *others = (grid.solve().utilities[grid.restarts] for grid in grids)
+    gaps = " and ".join(f"{np.sqrt(np.mean((other - best) ** 2)):.2f}" for other in others)
+    report.text(
+        f"The true utilities at gamma 0.9 and 0.8 lie {gaps} RMS from those at gamma 1. "
+        "Measured against the latter, even a perfect learner would seem that far off."
+    )
+    lowered = {f"gamma {g}": measured[Variant(gamma=g)] for g in GAMMAS if g < 1}
+    usual = measured[Variant()]
+    claims = {
+        "A lower gamma makes active TD slow to learn.": [
+            above(f"{name}, mean error", curves.mean, usual.mean)
+            for name, curves in lowered.items()
+        ],
+        "It also makes for fewer sudden changes.": [
+            below(f"{name}, {_JITTER}", 100 * curves.jitter, 100 * usual.jitter)
+            for name, curves in lowered.items()
+        ],
+    }
+    report.judge("Quagent, discount", claims)

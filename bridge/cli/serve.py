@@ -7,6 +7,7 @@ from typer import Option
 from bridge.address import LOOPBACK
 from bridge.cli import options
 from bridge.daemon.limits import Limits
+from bridge.secret import read_token
 
 if TYPE_CHECKING:
     from bridge.daemon.settings import Settings
@@ -52,7 +53,7 @@ def serve(
         seed=secrets.randbits(31) if seed is None else seed,
         host=host,
         port=port,
-        token=options.read_token(token_file),
+        token=read_token(token_file),
         state=options.state_folder(state),
         brain=brain,
         frozen=frozen,

@@ -59,6 +59,7 @@ def test_a_trained_learner_dodges_and_an_idle_one_is_hit(chromium, tmp_path):
         expect(page.locator("#curtain")).to_be_hidden()
         page.get_by_role("button", name="Reset").click()
         expect_score(page)
+        await_game(page, "idle")
 
     sessions = []
     for recording in sorted(recordings.iterdir()):

@@ -78,7 +78,25 @@ async def test_the_game_stands_still_without_a_page_and_when_paused(tmp_path):
             assert (await ask(page, do="look"))["scene"] == paused["scene"]
 
 
-async def test_rockets_fly_together_heal_and_come_from_the_automatic_attacker(tmp_path):
+async def test_the_game_waits_for_a_player_who_does_not_shoot():
+    impatient = (
+        "from bridge.cli import app; from bridge.play import game; game.QUIET = 0.3; app.main()"
+    )
+    command = [sys.executable, "-c", impatient, "play", "--no-browser", "--no-record"]
+    process = await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE)
+    try:
+        url = (await process.stdout.readline()).decode().split()[-1]
+        async with live(url, "play") as page:
+            view = await look_until(page, lambda view: view["phase"] == "waiting")
+            assert view["scene"]["time"] == pytest.approx(0.3, abs=0.02)
+            await page.send_json({"do": "pause", "on": False})
+            await look_until(page, lambda view: view["scene"]["time"] > 0.5)
+    finally:
+        process.terminate()
+        await process.wait()
+
+
+async def test_rockets_heal_wait_for_the_reload_and_come_from_the_automatic_attacker(tmp_path):
     def shots(view):
         return view["scene"]["shots"]
 

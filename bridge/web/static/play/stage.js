@@ -84,7 +84,7 @@ export class Stage {
 
     const newest = shots.findLast((shot) => shot.fired <= time);
     const loaded = newest ? clamp((time - newest.fired) / this.#setup.reload, 0, 1) : 1;
-    drawLauncher(view, view.automatic && newest ? newest.velocity : target, loaded, tint);
+    drawLauncher(view, view.automatic ? [bot.x, bot.y] : target, loaded, tint);
     settled.forEach((shot, index) => drawVerdict(view, shot, settled[index + 1]));
     drawCrosshair(view, spot, loaded, tint);
   }

@@ -33,6 +33,8 @@ def load(name: str, kind: str, *, group: str | None = None, built_in: Iterable[s
         if group and not source:
             return entry_points(group=group)[name].load()
         module = _import_file(Path(source).resolve()) if source.endswith(".py") else _import(source)
+        if not hasattr(module, attribute):
+            raise LookupError(f"{source} has no {attribute}")
         return getattr(module, attribute)
     except Exception as error:
         raise ControllerError(

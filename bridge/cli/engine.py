@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bridge.cli import options
+from bridge.secret import read_token
 
 
 def engine(
@@ -35,7 +36,7 @@ def engine(
     address, chosen, token = (
         Address.parse(connect),
         load(experiment),
-        options.read_token(token_file),
+        read_token(token_file),
     )
     if name is options.Engine.ut2004:
         from bridge.ut2004.server import run_server

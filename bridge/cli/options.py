@@ -1,13 +1,10 @@
 """Options that several commands share."""
 
-import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
-
-from bridge.errors import BridgeError
 
 
 class Arena(StrEnum):
@@ -86,13 +83,3 @@ def state_folder(given: Path | None) -> Path:
     import platformdirs
 
     return given or platformdirs.user_state_path("tickbridge", appauthor=False)
-
-
-def read_token(file: Path | None) -> str | None:
-    """There is no option for the token itself, because other users can read a command line."""
-    if file is None:
-        return os.environ.get("TICKBRIDGE_TOKEN", "").strip() or None
-    token = file.read_text(encoding="utf-8-sig", errors="replace").strip()
-    if not token or not token.isprintable() or "\ufffd" in token:
-        raise BridgeError(f"{file} must hold the token alone, as one line of UTF-8 text.")
-    return token

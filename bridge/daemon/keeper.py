@@ -12,9 +12,8 @@ import structlog
 from bridge.daemon.brains import BrainFile
 from bridge.daemon.settings import Settings
 from bridge.storage import recording
-from bridge.storage.container import StorageError
 from bridge.storage.snapshot import Setup, Snapshot
-from bridge.storage.store import Store
+from bridge.storage.store import Row, Store
 
 log = structlog.get_logger()
 
@@ -44,7 +43,7 @@ class Keeper:
         self.brain = BrainFile(settings.brain, settings.frozen) if settings.brain else None
         self._store = Store(settings.state) if settings.state else None
         self._thread = ThreadPoolExecutor(1, "keeper")
-        self._unsaved: dict[str, Snapshot] = {}
+        self._unsaved: dict[str, Row] = {}
         self._recording: set[str] = set()
         self._failing: set[str] = set()
         self._prunable = True
@@ -53,7 +52,9 @@ class Keeper:
         return asyncio.wrap_future(self._thread.submit(job, *arguments))
 
     def load(self, name: str) -> Snapshot | None:
-        return self._unsaved.get(name) or (self._store.load(name) if self._store else None)
+        if row := self._unsaved.get(name):
+            return row.snapshot()
+        return self._store.load(name) if self._store else None
 
     def write(self, parcels: Sequence[Parcel]) -> None:
         for parcel in parcels:
@@ -66,7 +67,8 @@ class Keeper:
             if self.brain and parcel.closing:
                 self.brain.release(parcel.setup)
             if self._store and parcel.snapshot and not parcel.opening:
-                self._unsaved[parcel.setup.name] = parcel.snapshot
+                with self._reported(f"session {parcel.setup.name!r}"):
+                    self._unsaved[parcel.setup.name] = Row.of(parcel.snapshot)
                 self._prunable |= parcel.closing
         if "the sessions" not in self._failing:  # otherwise `tidy` tries again, now and then
             self._save()
@@ -74,7 +76,7 @@ class Keeper:
     def tidy(self) -> None:
         self._save()
         keep = self._settings.limits.saved
-        unnamed = [name for name, saved in self._unsaved.items() if not saved.progress.setup.kept]
+        unnamed = [name for name, row in self._unsaved.items() if not row.kept]
         for name in unnamed[: max(0, len(unnamed) - keep)]:
             del self._unsaved[name]
         if self._store and self._prunable and not self._unsaved:
@@ -115,7 +117,7 @@ class Keeper:
     def _reported(self, what: str) -> Iterator[None]:
         try:
             yield
-        except (OSError, StorageError) as error:
+        except Exception as error:  # whatever it is, the other writes must still be tried
             if what not in self._failing:
                 log.error(f"cannot write {what}; play goes on", reason=str(error))
             self._failing.add(what)

@@ -13,8 +13,9 @@ import structlog
 
 from bridge import loop
 from bridge.address import Address
+from bridge.daemon.building import compile_kernels
 from bridge.daemon.connection import Connection
-from bridge.daemon.sessions import Sessions, compile_kernels
+from bridge.daemon.sessions import Sessions
 from bridge.daemon.settings import Settings
 from bridge.errors import BridgeError
 from bridge.protocol.errors import Code, ProtocolError

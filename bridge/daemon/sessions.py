@@ -1,7 +1,6 @@
 """A session's life: admitted, started or resumed, saved, released."""
 
 import asyncio
-import functools
 import hmac
 import math
 import secrets
@@ -11,19 +10,17 @@ from dataclasses import dataclass, field, replace
 
 import structlog
 
+from bridge.daemon.building import build, rebuild
 from bridge.daemon.keeper import Keeper, Parcel
 from bridge.daemon.session import Session, problem_for
 from bridge.daemon.settings import Settings
-from bridge.dodge.task import DodgeTask, dodge_problem
 from bridge.protocol import daemon_side, engine_side
 from bridge.protocol.errors import Code, ProtocolError
 from bridge.protocol.messages import Hello, Welcome
-from bridge.storage.brain import Brain
 from bridge.storage.container import StorageError
 from bridge.storage.snapshot import Setup, Snapshot
-from controllers import ControllerError, Spec, catalogue
+from controllers import ControllerError
 from controllers.seeds import nth_seed
-from controllers.spec import for_stored
 
 log = structlog.get_logger()
 
@@ -160,10 +157,10 @@ class Sessions:
         problem, kept = problem_for(hello, settings.actions), bool(hello.session) or hello.human
         setup = Setup(name, unique, str(spec), seed, problem, hello, kept, settings.frozen)
         if not (keeper.brain and self.use_brain and spec == settings.controller):
-            return await asyncio.to_thread(_build, setup, spec, None)
+            return await asyncio.to_thread(build, setup, spec, None)
         try:
             brain = await keeper.submit(keeper.brain.start, setup)
-            return await asyncio.to_thread(_build, setup, spec, brain)
+            return await asyncio.to_thread(build, setup, spec, brain)
         except BaseException:
             keeper.submit(keeper.brain.release, setup)
             raise
@@ -175,7 +172,7 @@ class Sessions:
             del self._parked[name]
         elif snapshot := await keeper.submit(keeper.load, name):
             _check_same_problem(snapshot.progress.setup, hello)
-            session = await asyncio.to_thread(_rebuild, snapshot, self.controller)
+            session = await asyncio.to_thread(rebuild, snapshot, self.controller)
         else:
             return None
         session.greet(hello, self.settings.frozen)
@@ -215,35 +212,6 @@ def too_many_sessions(limit: int) -> ProtocolError:
     return ProtocolError(
         Code.TOO_MANY_SESSIONS, f"The daemon is at its limit of {limit} sessions (--max-sessions)."
     )
-
-
-@functools.cache
-def compile_kernels(spec: Spec) -> None:
-    """Plays a tick for nobody, so that no bot's first tick waits for the compiler."""
-    problem = dodge_problem()
-    task = DodgeTask(problem, 1, 1.0)
-    task.observe(follows=False)
-    if catalogue.find(spec.name):
-        spec.without_plug_ins().build(problem, [0]).act(*task.step)
-
-
-def _build(setup: Setup, spec: Spec, brain: Brain | None) -> Session:
-    compile_kernels(spec)
-    if not brain:
-        return Session.start(setup, spec)
-    for_stored(brain.header.controller, spec, "The brain")
-    session = Session.start(replace(setup, brain_revision=brain.header.revision), spec)
-    brain.copy_into(session.controller)
-    return session
-
-
-def _rebuild(snapshot: Snapshot, current: Spec) -> Session:
-    """A session keeps its own controller, as long as that is built in or the daemon's too."""
-    stored = snapshot.progress.setup.controller
-    given = current if current.same_as(Spec.parse(stored)) else None
-    spec = for_stored(stored, given, "The session")
-    compile_kernels(spec)
-    return Session.resume(snapshot, spec)
 
 
 def _check_same_problem(setup: Setup, hello: Hello) -> None:

@@ -11,12 +11,12 @@ import structlog
 
 from bridge import logs
 from bridge.address import LOOPBACK, Address
-from bridge.cli.options import read_token
 from bridge.daemon.limits import Limits
 from bridge.daemon.settings import Settings
 from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
 from bridge.gym.base import Array, Batch, Info, Single, Spaces, Steps, spaces_of
 from bridge.gym.relay import Farewell, Relay, Rows
+from bridge.secret import read_token
 from controllers import Controller, Problem, Status
 from controllers.parameters import number, whole
 from controllers.problem import Integers

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from bridge.storage.container import StorageError, check_version
 from bridge.storage.snapshot import Snapshot
@@ -12,6 +13,7 @@ from bridge.storage.snapshot import Snapshot
 VERSION = 1
 FILE_NAME = "sessions.sqlite"
 MAX_UNNAMED_BYTES = 1 << 30
+MAX_SESSION_BYTES = 900_000_000  # SQLite takes a value of up to 1e9
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -33,6 +35,31 @@ DELETE FROM sessions WHERE rowid IN (
 """
 
 
+def _unpack(name: str, data: bytes) -> Snapshot:
+    return Snapshot.unpack(data, f"The saved session {name!r}")
+
+
+class Row(NamedTuple):
+    name: str
+    kept: bool
+    finished: bool
+    saved: float
+    size: int
+    data: bytes
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        progress, setup, data = snapshot.progress, snapshot.progress.setup, snapshot.pack()
+        if len(data) > MAX_SESSION_BYTES:
+            raise StorageError(
+                f"The state of {setup.name!r} has passed the limit of {MAX_SESSION_BYTES} bytes."
+            )
+        return cls(setup.name, setup.kept, progress.finished, time.time(), len(data), data)
+
+    def snapshot(self) -> Snapshot:
+        return _unpack(self.name, self.data)
+
+
 class Store:
     """For one thread at a time."""
 
@@ -50,12 +77,8 @@ class Store:
     def close(self) -> None:
         self._database.close()
 
-    def save(self, snapshots: Iterable[Snapshot]) -> None:
+    def save(self, rows: Iterable[Row]) -> None:
         """Saves all or none."""
-        rows = (
-            (p.setup.name, p.setup.kept, p.finished, time.time(), len(data), data)
-            for p, data in ((snapshot.progress, snapshot.pack()) for snapshot in snapshots)
-        )
         with self._explained(), self._database:
             self._database.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)", rows)
 
@@ -63,7 +86,7 @@ class Store:
         with self._explained():
             query = "SELECT snapshot FROM sessions WHERE name = ?"
             row = self._database.execute(query, [name]).fetchone()
-        return Snapshot.unpack(row[0], f"The saved session {name!r}") if row else None
+        return _unpack(name, row[0]) if row else None
 
     def names(self) -> dict[str, float]:
         """When each session was last saved, the oldest first."""

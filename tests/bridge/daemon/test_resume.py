@@ -195,6 +195,25 @@ def test_only_unnamed_sessions_are_pruned(daemon, tmp_path):
     assert "finished, kept" in tickbridge("sessions", "list", *state).stdout
 
 
+def test_agents_that_could_not_be_saved_are_refused_at_once(daemon):
+    with daemon("sarn-400") as port, Peer(port) as peer:
+        refused = peer.hello(agents=10_000, inputs=4, actions=3)
+    assert refused["code"] == "too-many-agents"
+    assert "room for" in refused["text"]
+
+
+def test_a_plug_in_that_outgrows_the_store_costs_no_other_session(
+    daemon, plug_in, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("bridge.storage.store.MAX_SESSION_BYTES", 100_000)
+    name = plug_in(" def state(self): return {'table': [0.0] * self.seed}")
+    with daemon(name) as port, Peer(port) as large, Peer(port) as small:
+        large.hello(session="large", seed=50_000)
+        small.hello(session="small", seed=1)
+    assert saved(tmp_path / "state", "small")
+    assert not saved(tmp_path / "state", "large")
+
+
 def test_a_damaged_session_is_refused_and_left_alone(daemon, tmp_path):
     with daemon() as port:
         session(port, 0, 3, session="a")

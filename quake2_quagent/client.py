@@ -1,6 +1,8 @@
 """The graphical client, joined to a real-time server."""
 
+import contextlib
 import signal
+import subprocess
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +16,7 @@ from quake2_quagent.desktop import Desktop, find_desktop
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.install import find_engine
 from quake2_quagent.launcher import GAME, LOOPBACK
+from quake2_quagent.sandbox import GRACE_SECONDS
 from quake2_quagent.server import ATTACKER_SKIN, Server
 from quake2_quagent.wire import Frame, Player
 
@@ -62,6 +65,7 @@ _PREFERENCES = {
     "gl_texturemode": "GL_LINEAR_MIPMAP_LINEAR",
     "r_farsee": 1,
     "r_nolerp_list": "none",
+    "cl_libcurl": "libcurl.so.4",  # or it first complains of missing an older one
     "con_notifytime": -1,
 }
 _SMOOTHING = {"r_anisotropic": 8, "r_msaa_samples": 4}  # too slow without a graphics card
@@ -134,7 +138,9 @@ class Client:
         """The human, once he has joined. If that takes too long, this raises."""
         human = next((player for player in frame.players.values() if player.human), None)
         if not human and time.monotonic() > self._deadline:
-            self._sandbox.stop()  # which flushes the log
+            self.process.terminate()  # which flushes the log
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(GRACE_SECONDS)
             raise Quake2Error(
                 f"Quake II's client did not join within {JOIN_SECONDS} s. "
                 f"Its log ends:\n{self._sandbox.log('client')}"

@@ -38,12 +38,14 @@ class Desktop:
         environment["SDL_VIDEODRIVER"] = "wayland" if self.wayland_socket else "x11"
         environment["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
         if self.wayland_socket:
+            # With this title bar, SDL 2.26 crashes on going to full screen.
+            environment.setdefault("SDL_VIDEO_WAYLAND_ALLOW_LIBDECOR", "0")
             with _connect(self.wayland_socket) as connection:
                 connection.setblocking(True)
                 number = connection.fileno()
                 environment |= {"WAYLAND_DISPLAY": self.name, "WAYLAND_SOCKET": str(number)}
                 yield environment, [number]
-        elif sys.platform == "linux":
+        elif sys.platform == "linux":  # as it is wherever the engine is found
             with os.fdopen(os.memfd_create("Xauthority"), "wb", buffering=0) as cookies:
                 with contextlib.suppress(OSError):  # many displays need none
                     source = os.environ.get("XAUTHORITY") or Path.home() / ".Xauthority"
@@ -87,8 +89,9 @@ def _answers(path: str) -> bool:
 
 @contextlib.contextmanager
 def _connect(path: str) -> Iterator[socket.socket]:
-    if sys.platform != "win32":
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(CONNECT_SECONDS)
-            connection.connect(path)
-            yield connection
+    if sys.platform != "linux":
+        raise ConnectionError("displays are reached on Linux only")
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(CONNECT_SECONDS)
+        connection.connect(path)
+        yield connection

@@ -91,7 +91,7 @@ class Sandbox:
     def log(self, name: str) -> str:
         """The last lines that a program printed."""
         text = (self.folder / f"{name}.log").read_text("ascii", errors="replace")
-        lines = ("".join(filter(str.isprintable, line)) for line in text.splitlines())
+        lines = ("".join(filter(str.isprintable, line[:200])) for line in text.splitlines())
         return "\n".join([f"  {line}" for line in lines if line.strip(" -=*")][-LOG_LINES:])
 
     def stop(self) -> None:

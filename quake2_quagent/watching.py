@@ -3,6 +3,7 @@
 import asyncio
 import math
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def check(engine: str, *, fast: bool, folder: Path | None) -> None:
     client.check(folder)
 
 
-async def watch(server: Server, stop: asyncio.Event) -> bool:
+async def watch(server: Server, stop: asyncio.Event) -> Literal[True]:
     """Opens the client on a server that the host steps. Waits for `stop`, unless the client fails.
 
     Closing the window ends nothing else, since bots may still be at work.

@@ -52,9 +52,9 @@ def play(
             arena.automatic = spectate
             driver, hud = RealTime(arena, link), quake2_hud.Hud()
             keys = LEAVING if spectate else _PLAYING
-            pictures = quake2_hud.pictures(link.welcome.controller)
-            window = Client(server, keys, spectator=spectate, files=pictures)
             with contextlib.suppress(KeyboardInterrupt):
+                pictures = quake2_hud.pictures(link.welcome.controller)
+                window = Client(server, keys, spectator=spectate, files=pictures)
                 window.show(hud.layout(driver.tick))
                 human = _await_human(physics, window)
                 if human and spectate:

@@ -27,9 +27,8 @@ class Hud:
             self._news = "hit" if tick.health < self._health else "healed"
             self._news_ends = tick.time + NEWS_SECONDS
         self._health = tick.health
-        landed = max(self._hits, tick.shots - tick.p)
         minutes, seconds = divmod(int(tick.time), 60)
-        rate = f"{self._hits / landed:.0%}" if landed else ""
+        rate = f"{min(1, self._hits / tick.shots):.0%}" if tick.shots else ""
         values = str(tick.shots), str(self._hits), rate, f"{minutes % 100}:{seconds:02}"
         words = [f"xl {_MARGIN} yt {_MARGIN} picn panel yt 42"]
         for column, value in enumerate(values):

@@ -68,7 +68,7 @@ def glyph(character: str, colour: str) -> Image.Image:
     image = Image.new("RGBA", (width, side), f"{PANEL}00")
     draw, at, font = ImageDraw.Draw(image), (width / 2, 6 * DETAIL), _font(7.5)
     draw.text(at, character, PANEL, font, "ms", stroke_width=DETAIL * 3 // 4)
-    draw.text(at, character, colour, font, "ms", stroke_width=0.4)
+    draw.text(at, character, colour, font, "ms")
     return image.resize((side, side), Image.Resampling.BILINEAR)
 
 

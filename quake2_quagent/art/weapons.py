@@ -59,7 +59,7 @@ def _rocket() -> Mesh:
             fin.turned(Z, -45),
         ]
     )
-    return upright.turned(Y, 90)
+    return upright.turned(Y, 90).scaled(0.8)
 
 
 def _blast() -> Mesh:

@@ -12,7 +12,7 @@ from quake2_quagent.client import LEAVING, Client
 from quake2_quagent.desktop import find_desktop
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.host.real import ITEM_MODEL
-from quake2_quagent.level import REST_HEIGHT, arena
+from quake2_quagent.level import ARENA_HALF_WIDTH, REST_HEIGHT, arena
 from quake2_quagent.server import Server
 from tests.quake2_quagent.screen import WIDTH, descendants, green, screen_fixture, teal  # noqa: F401
 from tests.quake2_quagent.support import is_running, wait_until
@@ -73,9 +73,20 @@ def test_a_human_sees_walks_turns_fires_and_cannot_cheat(screen):
         until(server, lambda _: screen.pixels().mean() < 30)
         screen.send("key", "Up", "Return", "sleep", 0.3, "key", "y")
         until(server, lambda _: not window.is_open())
-        # As it starts, the client tries each name that libcurl goes by.
+        # The client looks for libcurl, which is optional.
         lines = [line for line in log.read_text("latin-1").splitlines() if "libcurl" not in line]
         assert [line for line in lines if COMPLAINT.search(line)] == []
+
+
+def test_a_spectator_slides_along_the_walls(screen):
+    with Server(arena(), real_time=True) as server:
+        window = Client(server, LEAVING, spectator=True)
+        me = window.arrival(until(server, window.arrival)).slot
+        server.place(me, (ARENA_HALF_WIDTH - 50, 0, 100), yaw=45)
+        with screen.holding("w"):
+            flown = until(server, lambda frame: 150 < frame.players[me].y < 1900).players[me]
+    assert flown.spectator
+    assert flown.x < ARENA_HALF_WIDTH
 
 
 def test_a_display_that_refuses_us_is_named(screen, monkeypatch):
@@ -84,6 +95,14 @@ def test_a_display_that_refuses_us_is_named(screen, monkeypatch):
         window = Client(server, LEAVING, spectator=False)
         with pytest.raises(Quake2Error, match=r"not let onto X display :\d+; .* XAUTHORITY"):
             wait_until(lambda: not window.is_open())
+
+
+def test_a_client_that_never_joins_is_given_up(screen, monkeypatch):
+    monkeypatch.setattr(client, "JOIN_SECONDS", 0)
+    with Server(arena(), real_time=True) as server:
+        window = Client(server, LEAVING, spectator=False)
+        with pytest.raises(Quake2Error, match="did not join within 0 s"):
+            until(server, window.arrival)
 
 
 async def test_a_spectator_watches_a_quagent_and_follows_its_camera(screen, tmp_path):

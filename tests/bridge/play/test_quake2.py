@@ -1,5 +1,6 @@
 import re
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,6 +15,7 @@ from bridge.play.quake2 import play
 from bridge.play.quake2_hud import Hud, pictures
 from bridge.protocol.messages import Tick
 from controllers import Spec
+from quake2_quagent.client import LEAVING, Client
 from quake2_quagent.level import REST_HEIGHT, arena
 from quake2_quagent.server import MAX_LAYOUT, Server
 from tests.quake2_quagent.human import Human
@@ -107,19 +109,37 @@ def test_the_learner_faces_the_human_and_comes_back_from_afar():
         human.leave()
 
 
+def test_point_blank_shots_are_counted_and_kill_nobody(screen):
+    with Server(arena(), real_time=True) as server:
+        physics = HumanPhysics(server)
+        physics.reset(50)
+        Client(server, LEAVING, spectator=False)
+
+        def after_a_frame(field):
+            time.sleep(0.1)
+            physics.advance(np.array([IDLE]), 1)
+            return physics.scenes[field].item()
+
+        wait_until(lambda: after_a_frame("x") == 50 and screen.where(orange))
+        with screen.holding("Control_L"):
+            wait_until(lambda: after_a_frame("damage") >= 100)
+        assert after_a_frame("shots") == 1
+        assert [player.health for player in physics.frame.players.values()] == [HEALTH] * 2
+
+
 def test_the_hud_counts_hits_with_pictures_that_exist():
     hud, known = Hud(), pictures('a "very" long name\n' * 99)
 
-    def shown(time, shots, health, p=False):
-        layout = hud.layout(Tick(0, time, shots, health, p=p))
+    def shown(now, shots, health):
+        layout = hud.layout(Tick(0, now, shots, health))
         assert len(layout) < MAX_LAYOUT - 50
         names = [part.split()[0] for part in layout.split("picn ")[1:]]
         assert all(f"pics/{name}.pcx" in known for name in names)
         return [name.removeprefix("g") for name in names[1:]]
 
     # Shots, hits, the rate and the time; p draws a per cent sign, and c a colon.
-    assert shown(0, 1, 500, p=True) == [*"1", *"0", *"0c00"]
+    assert shown(0, 0, 500) == [*"0", *"0", *"0c00"]
     assert shown(1, 1, 400) == [*"1", *"1", *"100p", *"0c01", "hit"]
-    assert shown(75, 5, 400, p=True) == [*"5", *"1", *"25p", *"1c15"]
+    assert shown(75, 4, 400) == [*"4", *"1", *"25p", *"1c15"]
     assert shown(76, 5, 510) == [*"5", *"2", *"40p", *"1c16", "healed"]
     assert shown(1e6, 1_000_000, 510)[:7] == [*"1000000"]

@@ -57,10 +57,10 @@ def play(
     from bridge.daemon.limits import Limits
     from bridge.daemon.settings import Settings
     from bridge.play.visit import Visit
-    from bridge.storage.brain import Brain, choose_learner
+    from bridge.storage.brain import choose_learner, starting_brain
 
     logs.configure(level=logging.WARNING)
-    saved = Brain.read(brain) if brain and (frozen or brain.exists()) else None
+    saved = starting_brain(brain, frozen=frozen)
     record = record or platformdirs.user_data_path("tickbridge", appauthor=False) / "recordings"
     settings = Settings(
         *choose_learner(controller, actions, saved),

@@ -42,10 +42,10 @@ def serve(
 
     from bridge import logs, loop
     from bridge.daemon.settings import Settings
-    from bridge.storage.brain import Brain, choose_learner
+    from bridge.storage.brain import choose_learner, starting_brain
 
     logs.configure(json=log_json)
-    saved = Brain.read(brain) if brain and (frozen or brain.exists()) else None
+    saved = starting_brain(brain, frozen=frozen)
     spec, actions = choose_learner(controller, actions, saved)
     settings = Settings(
         spec,

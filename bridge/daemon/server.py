@@ -4,10 +4,8 @@ import asyncio
 import contextlib
 import os
 import sys
-import threading
 import time
-from collections.abc import AsyncIterator, Iterator
-from concurrent.futures import Future
+from collections.abc import AsyncIterator
 
 import structlog
 
@@ -102,30 +100,9 @@ async def serve(settings: Settings) -> AsyncIterator[Daemon]:
         await daemon.sessions.close()
 
 
-@contextlib.contextmanager
-def serve_in_background(settings: Settings) -> Iterator[Daemon]:
+def serve_in_background(settings: Settings) -> contextlib.AbstractContextManager[Daemon]:
     """Serves on a thread of its own, for a caller that runs an engine."""
-    started: Future[tuple[Daemon, asyncio.AbstractEventLoop]] = Future()
-    stop = asyncio.Event()
-
-    async def main() -> None:
-        try:
-            async with serve(settings) as daemon:
-                started.set_result((daemon, asyncio.get_running_loop()))
-                await stop.wait()
-        except Exception as error:
-            if started.done():
-                raise
-            started.set_exception(error)
-
-    thread = threading.Thread(target=lambda: loop.run(main()), name="daemon", daemon=True)
-    thread.start()
-    daemon, its_loop = started.result()
-    try:
-        yield daemon
-    finally:
-        its_loop.call_soon_threadsafe(stop.set)
-        thread.join()
+    return loop.in_background(serve(settings))
 
 
 def _allow_open_files(count: int) -> None:

@@ -14,11 +14,11 @@ from bridge.arena.experiment import Experiment
 from bridge.daemon.server import Daemon, serve
 from bridge.daemon.session import Session
 from bridge.daemon.settings import Settings
+from bridge.loop import in_background
 from bridge.play.game import Game
 from bridge.play.opponents import session_name
 from bridge.play.page import PlayPage
 from bridge.storage import recording
-from bridge.web.background import in_background
 from bridge.web.server import Page, serve_page
 from bridge.web.sessions import SessionsPage
 

@@ -59,6 +59,11 @@ class Brain:
         controller.restore(self.state)
 
 
+def starting_brain(path: Path | None, *, frozen: bool) -> Brain | None:
+    """A brain that is to be saved to need not exist yet."""
+    return Brain.read(path) if path and (frozen or path.exists()) else None
+
+
 def choose_learner(
     controller: str | None, actions: int | None, brain: Brain | None
 ) -> tuple[Spec, int]:

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import msgspec
 
+from bridge.loop import in_background
 from bridge.quagent.learning import Observer, Run
 from bridge.quagent.sensed import SensedWorld
-from bridge.web.background import in_background
 from bridge.web.server import serve_page
 
 FIRST_LOOK = 20.0

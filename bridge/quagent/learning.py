@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from bridge.errors import BridgeError
 from bridge.quagent.chart import MOVES, Chart
@@ -14,6 +14,8 @@ from bridge.quagent.sensed import GAMMA, SPACING, SensedWorld
 from bridge.quagent.walked import WalkedWorld
 from controllers.mdp import Task, build_learner, evaluate, rms_error, run_trial
 from quake2_quagent.plan import Plan
+
+T = TypeVar("T")
 
 FORMAT = 1
 SENSE = "sense"
@@ -108,7 +110,7 @@ class Run:
 
     def rms_error(self) -> float:
         """In a known world, against the optimal utilities of the states where trials can start."""
-        return rms_error(self.learner.utilities(), self._truth)
+        return rms_error(self._ask(self.learner.utilities), self._truth)
 
     def policy_value(self) -> float:
         """In a known world, what the policy is worth from the start; -inf if it may never end.
@@ -116,19 +118,21 @@ class Run:
         Where the learner has no action yet, it is taken to act at random.
         """
         assert isinstance(self.world, GridWorld)
-        grid, policy = self.world.grid, self.learner.policy()
+        grid, policy = self.world.grid, self._ask(self.learner.policy)
         actions = [policy.get(state, -1) for state in range(grid.mdp.states)]
         return float(evaluate(grid.mdp, actions)[grid.start])
 
     def chart(self) -> Chart:
         """Costs time in proportion to the map, so an observer should not ask at every step."""
-        return Chart.of(self.world.layout(), self.learner.utilities(), self.learner.policy())
+        utilities, policy = self._ask(self.learner.utilities), self._ask(self.learner.policy)
+        return Chart.of(self.world.layout(), utilities, policy)
 
     def report(self) -> dict[str, Any]:
         """What `quagent learn --json` prints."""
         report = {
             "format": FORMAT,
             "learner": self.learner_name,
+            "parameters": {key: str(value) for key, value in self.settings.parameters.items()},
             "passive": self.settings.passive,
             "seed": self.settings.seed,
             "gamma": self.learner.task.gamma,
@@ -140,6 +144,8 @@ class Run:
         grid = self.world.grid
         report |= {
             "world": grid.plan.name,
+            "restarts": "random" if self.settings.random_restarts else "fixed",
+            "finished": self.trials == self.planned_trials,
             "rms_error": _finite(self.rms_error()),
             "policy_value": _finite(self.policy_value()) if self.learner.policy() else None,
             "optimal_value": self._truth[grid.start],
@@ -147,6 +153,14 @@ class Run:
         if self.settings.curve:
             report["rms_by_trial"] = [[n, _finite(error)] for n, error in self.errors.items()]
         return report | vars(self.chart())
+
+    def _ask(self, method: Callable[[], Mapping[int, T]]) -> Mapping[int, T]:
+        if not isinstance(answer := method(), Mapping):
+            raise BridgeError(
+                f"{method.__qualname__} gave a {type(answer).__name__}; "
+                "it must give a dict with an entry for each state that it knows."
+            )
+        return answer
 
 
 def _finite(number: float) -> float | None:

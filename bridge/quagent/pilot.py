@@ -67,11 +67,11 @@ class Pilot:
     def follow(self, route: Sequence[Point]) -> Crossing:
         return Crossing.MADE if all(map(self.go_to, route)) else Crossing.BLOCKED
 
-    def cross(self, action: int, goal: Point, *, exactly: bool) -> Crossing:
+    def cross(self, action: int, goal: Point, leeway: float) -> Crossing:
         """Walks along an axis to `goal`.
 
-        A ray is thinner than a body. So the bot steps round a corner that it brushes and, unless
-        it must get there `exactly`, makes do with standing as near as a wall lets it.
+        A ray is thinner than a body. So the bot steps round a corner that it brushes, up to
+        `leeway` off the goal's line. It makes do with standing as near as a wall lets it.
         """
         down, right = MOVES[action]
         ahead, left = (right, -down), (down, right)
@@ -87,19 +87,18 @@ class Pilot:
         arrived = shift(ahead, gap(ahead))
         if not arrived and list(self._touching) in ([1], [-1]):
             (side,) = self._touching
-            shift(left, -side * _CLEARANCE)
+            shift(left, -side * min(_CLEARANCE, leeway - side * gap(left)))
             arrived = shift(ahead, gap(ahead))
+        if not arrived and not self._touching:
+            # Quake II can refuse the whole of a stride that would end flush with a wall.
+            arrived = shift(ahead, gap(ahead) - 1)
         if not arrived and not self._touching:
             return Crossing.CLIFF
         if not arrived and gap(ahead) > _TOUCHING:
             return Crossing.BLOCKED
         if abs(offset := gap(left)) > _CLOSE_ENOUGH:
-            if not exactly:
-                spare = self.room()[(action - (1 if offset > 0 else -1)) % len(MOVES)] - _CLEARANCE
-                offset = math.copysign(min(abs(offset), max(spare, 0)), offset)
-            shift(left, offset)
-        if exactly and not shift(ahead, gap(ahead)):
-            return Crossing.BLOCKED
+            spare = self.room()[(action - (1 if offset > 0 else -1)) % len(MOVES)] - _CLEARANCE
+            shift(left, math.copysign(min(abs(offset), max(spare, 0)), offset))
         return Crossing.MADE
 
     def room(self) -> list[float]:

@@ -103,9 +103,10 @@ class SensedWorld(World):
         if route := self._routes.get((source, action)):
             crossing = pilot.follow(route)
         else:
-            visited = target in atlas.stands
-            goal = atlas.stands[target] if visited else atlas.centre(target)
-            crossing = pilot.cross(action, goal, exactly=visited)
+            leeway = atlas.spacing / 2 - 1  # any further is another state, perhaps a harmful one
+            crossing = pilot.cross(action, atlas.centre(target), leeway)
+            if crossing is Crossing.MADE and target in atlas.stands:
+                crossing = pilot.follow([atlas.stands[target]])
         walked = pilot.path[start:]
         way_back = [*reversed(walked[:-1]), atlas.stands[source]]
         if crossing is Crossing.MADE and atlas.cell_at(pilot.position) != target:

@@ -56,8 +56,7 @@ def _plan_nearby(mdp: MDP, state: int) -> dict[int, int]:
     best = max(float(mdp.rewards.max()), 0.0)
     size = _FIRST_SIZE
     while size < mdp.states / 2:
-        members, part = kernels.surroundings(kernels.arrays(mdp), state, size, best)
-        nearby = MDP(*part)
+        members, nearby = kernels.surroundings(mdp, state, size, best)
         try:
             policy = modified_policy_iteration(nearby).policy.tolist()
         except NoFiniteAnswer:

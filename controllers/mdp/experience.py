@@ -1,5 +1,6 @@
 """What the paper's three learners share: counted transitions, and choosing actions from them."""
 
+import itertools
 import math
 from abc import abstractmethod
 from collections import defaultdict
@@ -16,8 +17,9 @@ class CountingLearner(Learner):
 
     An active learner explores in three ways, none of which ever quite stops. It thinks well of
     the untried. It tries each action in a state at least `explore` times the root of the visits
-    there. And it opens some trials by wandering towards the least visited states, or one bad
-    experience would rule them off for good. With `greedy` it does none of this, like the paper's.
+    there. And at the start of some trials, or when going in circles, it wanders to where it has not
+    been for longest, or one bad experience could rule a region off for good. With `greedy` it does
+    none of this, like the paper's.
     """
 
     def __init__(self, task: Task, seed: int, greedy: bool, explore: float) -> None:
@@ -37,6 +39,9 @@ class CountingLearner(Learner):
         """Whether the last action was not the one that looked best."""
         self._last: tuple[int, int] | None = None
         self._trials = 0
+        self._clock = itertools.count()
+        self._last_seen: dict[int, int] = {}
+        self._steps_in_trial = 0
         self._steps_to_wander = 0
 
     @abstractmethod
@@ -53,6 +58,7 @@ class CountingLearner(Learner):
         self._perceive(state, reward, terminal)
         self._last = None
         self._trials += 1
+        self._steps_in_trial = 0
         share = 0 if self.greedy else min(0.5, 8 * self.explore / math.sqrt(self._trials))
         wanders = self.random.random() < share
         self._steps_to_wander = self.random.randint(0, len(self.rewards)) if wanders else 0
@@ -77,6 +83,7 @@ class CountingLearner(Learner):
 
     def _perceive(self, state: int, reward: float, terminal: bool) -> None:
         self.rewards[state] = reward
+        self._last_seen[state] = next(self._clock)
         if terminal:
             self.terminal.add(state)
             self.values[state] = reward
@@ -95,6 +102,9 @@ class CountingLearner(Learner):
     def _choose(self, state: int) -> int:
         prospects, tries = self.prospects(state), self.tries[state]
         best, fewest = max(prospects), min(tries)
+        self._steps_in_trial += 1
+        if self._steps_in_trial > 3 * len(self.rewards) + 20 and not self.greedy:
+            self._steps_in_trial, self._steps_to_wander = 0, len(self.rewards)
         if self._steps_to_wander:
             self._steps_to_wander -= 1
             familiarity = [self._familiarity(outcomes) for outcomes in self.outcomes[state]]
@@ -107,11 +117,11 @@ class CountingLearner(Learner):
         return action
 
     def _familiarity(self, outcomes: dict[int, int]) -> float:
-        """How often the state that an action mostly leads to has been left."""
+        """How lately the state that an action mostly leads to was seen."""
         if not outcomes:
             return -1
         successor = max(outcomes, key=outcomes.__getitem__)
-        return math.inf if successor in self.terminal else sum(self.tries[successor])
+        return math.inf if successor in self.terminal else self._last_seen[successor]
 
     def _one_of(self, scores: list[float] | list[int], wanted: float) -> int:
         return self.random.choice([a for a, score in enumerate(scores) if score == wanted])

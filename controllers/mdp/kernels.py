@@ -1,32 +1,15 @@
 """The solvers' inner loops, compiled."""
 
 import heapq
-from typing import NamedTuple
 
 import numpy as np
 
 from controllers.jit import long_kernel
-from controllers.mdp.model import MDP, Flags, Floats, Ints
-
-
-class Arrays(NamedTuple):
-    """An `MDP` in a form that numba takes."""
-
-    rewards: Floats
-    terminal: Flags
-    actions: int
-    offsets: Ints
-    successors: Ints
-    probabilities: Floats
-    gamma: float
-
-
-def arrays(mdp: MDP) -> Arrays:
-    return Arrays(**vars(mdp))
+from controllers.mdp.model import MDP, Floats, Ints
 
 
 @long_kernel
-def first_guess(mdp: Arrays) -> tuple[Floats, Ints, Ints]:
+def first_guess(mdp: MDP) -> tuple[Floats, Ints, Ints]:
     """Works outward from the terminal states, best first, as if every slip went nowhere.
 
     Gives utilities, a policy that ends wherever an end can be reached (-1 elsewhere), and the
@@ -76,7 +59,7 @@ def first_guess(mdp: Arrays) -> tuple[Floats, Ints, Ints]:
 
 @long_kernel
 def iterate(
-    mdp: Arrays,
+    mdp: MDP,
     order: Ints,
     utilities: Floats,
     policy: Ints,
@@ -131,7 +114,7 @@ def iterate(
 
 
 @long_kernel
-def surroundings(mdp: Arrays, centre: int, size: int, beyond: float) -> tuple[Ints, Arrays]:
+def surroundings(mdp: MDP, centre: int, size: int, beyond: float) -> tuple[Ints, MDP]:
     """Cuts out the `size` states nearest to `centre`, which becomes state 0.
 
     All else is merged into one last state, terminal and worth `beyond`. Also gives the numbers
@@ -150,7 +133,8 @@ def surroundings(mdp: Arrays, centre: int, size: int, beyond: float) -> tuple[In
                     if successor not in numbers and len(members) < size:
                         numbers[successor] = len(members)
                         members.append(successor)
-                    successors.append(numbers[successor] if successor in numbers else size)  # noqa: SIM401
+                    inside = successor in numbers  # numba cannot type `numbers.get` here
+                    successors.append(numbers[successor] if inside else size)
                     probabilities.append(mdp.probabilities[edge])
             offsets.append(len(successors))
     for _ in range(mdp.actions):
@@ -159,7 +143,7 @@ def surroundings(mdp: Arrays, centre: int, size: int, beyond: float) -> tuple[In
     terminal = np.full(len(members) + 1, True)
     for number, state in enumerate(members):
         rewards[number], terminal[number] = mdp.rewards[state], mdp.terminal[state]
-    return np.array(members), Arrays(
+    return np.array(members), MDP(
         rewards,
         terminal,
         mdp.actions,

@@ -1,7 +1,6 @@
 """A Markov decision problem, stored in proportion to its transitions."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,8 +26,7 @@ def check_gamma(gamma: float) -> float:
     return float(gamma)
 
 
-@dataclass(frozen=True, eq=False)
-class MDP:
+class MDP(NamedTuple):
     """States and actions count from 0. A state's reward is received in it.
 
     Action `a` in state `s` is row `s * actions + a`, whose outcomes lie in `successors` and

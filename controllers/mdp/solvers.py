@@ -38,7 +38,7 @@ def policy_iteration(mdp: MDP, tolerance: float = TOLERANCE) -> Solution:
                 endless,
             )
         bound = _attainable(tolerance, utilities)
-        residual, _ = kernels.iterate(kernels.arrays(mdp), order, utilities, policy, 0, 1, bound)
+        residual, _ = kernels.iterate(mdp, order, utilities, policy, 0, 1, bound)
         rounds += 1
         if residual <= bound:
             return Solution(utilities, policy, residual, rounds)
@@ -76,7 +76,7 @@ def _sweep(mdp: MDP, tolerance: float, evaluations: int) -> Solution:
     while rounds < _MOST_ROUNDS:
         bound = _attainable(tolerance, utilities)
         residual, done = kernels.iterate(
-            kernels.arrays(mdp), order, utilities, policy, evaluations, max(16, rounds), bound
+            mdp, order, utilities, policy, evaluations, max(16, rounds), bound
         )
         rounds += done
         if residual <= bound:
@@ -88,7 +88,7 @@ def _sweep(mdp: MDP, tolerance: float, evaluations: int) -> Solution:
 
 def _start(mdp: MDP) -> tuple[Floats, Ints, Ints]:
     """First utilities, a first policy, and an order in which to sweep the non-terminal states."""
-    utilities, policy, order = kernels.first_guess(kernels.arrays(mdp))
+    utilities, policy, order = kernels.first_guess(mdp)
     closed = ((policy < 0) & ~mdp.terminal).nonzero()[0]
     if not len(closed):
         return utilities, policy, order

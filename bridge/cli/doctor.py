@@ -11,9 +11,14 @@ def doctor(quake2: options.Quake2 = None, ut2004: options.UT2004 = None) -> None
 
     from bridge.cli import output
     from bridge.ut2004.doctor import check
-    from quake2_quagent.server import diagnose
+    from quake2_quagent import client, server
 
-    findings = {"mock": (True, "built in"), "quake2": diagnose(quake2), "ut2004": check(ut2004)}
+    findings = {
+        "mock": (True, "built in"),
+        "quake2": server.diagnose(quake2),
+        "quake2 client": client.diagnose(quake2),
+        "ut2004": check(ut2004),
+    }
     for extra, module in ("gym", "gymnasium"), ("dask", "distributed"):
         found = find_spec(module) is not None
         cure = f'In the checkout, run: pip install ".[{extra}]"'

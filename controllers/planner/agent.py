@@ -1,5 +1,6 @@
 """Puts the parts together, and decides which of them acts."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,29 +14,37 @@ from controllers.planner import countdown, search
 from controllers.planner import events as tracking
 from controllers.planner import motion as motions
 from controllers.planner import outcomes as payoffs
+from controllers.planner import referee as refereeing
 from controllers.planner import values as valuing
-from controllers.planner.layout import MAX_ACTIONS, MAX_INPUTS, Record
-from controllers.problem import Floats, Integers, Problem, Records, State, Status
+from controllers.planner.common import MAX_ACTIONS, MAX_INPUTS
+from controllers.problem import Floats, Integers, Problem, Record, Records, State, Status
 
 _COUNTER = 2**62
 _LIMIT = 1e4  # on scaled inputs and rewards
-_PATIENCE = 200
+_NO_PLAN = -1
 
 
 class Planner(BatchController):
-    def __init__(self, problem: Problem, seeds: Sequence[int], *, discount: float = 0.95) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        seeds: Sequence[int],
+        *,
+        optimism: float = 0.4,
+        discount: float = 0.95,
+    ) -> None:
         super().__init__(problem, seeds)
+        self._optimism = number("optimism", optimism, 0, 10)
         self._discount = number("discount", discount, 0, 0.999)
         low, high = np.array(problem.low, float), np.array(problem.high, float)
         half = high / 2 - low / 2
         self._scaling = np.stack([low + half, np.where(half > 0, half, 1.0)])
         self._grids = valuing.tilings(problem.inputs)
-        self._streams = self.keep("random", rng.streams(seeds, "planner"))
-        self._worth = self.keep("worth", np.zeros((self.agents, problem.actions)))
 
-        actions, statuses, slots = problem.actions, len(Status), tracking.SLOTS
-        part = self._part
-        self._history = part("history", countdown.HISTORY, did=actions, status=statuses)
+        part, actions, slots = self._part, problem.actions, tracking.SLOTS
+        self._streams = self.keep("random", rng.streams(seeds, "planner"))
+        self._worth = self.keep("worth", np.zeros((self.agents, actions)))
+        self._history = part("history", countdown.HISTORY, did=actions)
         self._survey = part("survey", countdown.SURVEY, clock=max(1, problem.inputs), found=2)
         self._costs = part("costs", pricing.COSTS)
         self._events = part(
@@ -46,10 +55,9 @@ class Planner(BatchController):
         self._values = part(
             "values", valuing.VALUES, whim=actions, did=actions, tiles=valuing.TABLE
         )
+        self._referee = part("referee", refereeing.REFEREE, benched=2)
         self._survey["level"] = countdown.NO_REST
-        self._motion["K"][:, :3] = 10, 0.5, 0.5
-        self._outcomes["K"][:, :12] = 0.4, 1.0, 0.7, 0.01, 0.02, 100, 50, 0.5, 2, 0, 0, 0
-        self._values["K"][:, :7] = 0.3, 0.03, 8, 50, 0.005, 0, 500
+        self._values["K"][:, :7] = 1, 0.03, 8, 30, 0.005, 0.5, 500
 
     def _part(self, name: str, layout: np.dtype[np.void], **bounds: int) -> Records:
         """A record for each agent, with every field kept. Integers are at least not negative."""
@@ -69,6 +77,7 @@ class Planner(BatchController):
             status,
             self._scaling,
             float(self.problem.reward_scale),
+            self._optimism,
             self._discount,
             not self.frozen,
             self._grids,
@@ -80,18 +89,54 @@ class Planner(BatchController):
             self._motion,
             self._outcomes,
             self._values,
+            self._referee,
             self._worth,
             self.actions,
         )
         return self.actions
 
     def insight(self, agent: int = 0) -> State:
-        return {"activities": self._worth[agent].copy()}
+        """`weights` is how fast holding each action moves each input, once events are modelled."""
+        insight = {"activities": self._worth[agent] * self.problem.reward_scale}
+        if self._survey["found"][agent]:
+            effects = motions.steady_effects(self._motion[agent])
+            insight["weights"] = effects[: self.problem.actions, : self.problem.inputs]
+        return insight
 
 
 @kernel
 def _limited(value: float) -> float:
-    return max(-_LIMIT, min(_LIMIT, value)) if value == value else 0.0
+    return 0.0 if math.isnan(value) else max(-_LIMIT, min(_LIMIT, value))
+
+
+@kernel
+def _model(
+    history: Record,
+    survey: Record,
+    costs: Record,
+    events: Record,
+    motion: Record,
+    outcomes: Record,
+    inputs: int,
+    actions: int,
+    learning: bool,
+) -> None:
+    """Takes in the newest tick. When a countdown is found, it goes back over the earlier ones."""
+    unread, seen = 1, np.empty(inputs)
+    if learning and countdown.look(survey, history, inputs, actions, 1 + outcomes.count / 4):
+        tracking.reset(events, survey.rate[survey.clock])
+        motions.reset(motion)
+        payoffs.reset(outcomes)
+        unread = min(history.ticks, countdown.WINDOW)
+    for tick in range(history.ticks - unread * survey.found, history.ticks):
+        row = tick % countdown.WINDOW
+        for i in range(inputs):
+            seen[i] = history.inputs[row, i]
+        did, status = np.int64(history.did[row]), np.int64(history.status[row])
+        surprise = np.float64(history.reward[row] - np.float32(costs.usual[did]))
+        tracking.follow(
+            events, survey, motion, outcomes, seen, surprise, did, status, actions, learning
+        )
 
 
 @kernel
@@ -102,6 +147,7 @@ def _step(
     statuses: Integers,
     scaling: Floats,
     reward_scale: float,
+    optimism: float,
     discount: float,
     learning: bool,
     grids: Floats,
@@ -113,6 +159,7 @@ def _step(
     all_motion: Records,
     all_outcomes: Records,
     all_values: Records,
+    referees: Records,
     worths: Floats,
     chosen: Integers,
 ) -> None:
@@ -121,61 +168,30 @@ def _step(
     for agent in range(len(chosen)):
         history, survey, costs = histories[agent], surveys[agent], all_costs[agent]
         events, motion, outcomes = all_events[agent], all_motion[agent], all_outcomes[agent]
-        values, worth, status = all_values[agent], worths[agent], statuses[agent]
-        first = status == Status.FIRST.value
-        did = 0 if first else all_did[agent]
-        reward = 0.0 if first else _limited(rewards[agent] / reward_scale)
+        values, referee = all_values[agent], referees[agent]
+        worth, status = worths[agent], statuses[agent]
+        follows = status != Status.FIRST.value
+        did = all_did[agent] if follows else 0
+        reward = _limited(rewards[agent] / reward_scale) if follows else 0.0
         for i in range(inputs):
             seen[i] = _limited((observations[agent, i] - scaling[0, i]) / scaling[1, i])
+        valuing.remember(values, grids, seen, reward, did, status)
 
-        valuing.observe(values, grids, seen, reward, did, status)
-        if learning:
-            valuing.learn(values, discount, rng.uniform(streams, agent), worth)
-
-        action = -1
+        action = _NO_PLAN
         if 0 < inputs <= MAX_INPUTS and actions <= MAX_ACTIONS:
-            row = history.ticks % countdown.WINDOW
-            history.reward[row], history.did[row], history.status[row] = reward, did, status
-            for i in range(inputs):
-                history.inputs[row, i] = seen[i]
-            history.ticks += 1
-            unread = 1
+            countdown.remember(history, seen, reward, did, status)
+            if learning and follows:
+                pricing.note(costs, did, reward)
+                refereeing.review(referee, reward, reward - costs.usual[did], outcomes.shortfall)
+            events.default, thrifty = pricing.cheapest(costs, actions)
+            _model(history, survey, costs, events, motion, outcomes, inputs, actions, learning)
+            if thrifty and refereeing.may_plan(referee, survey.found):
+                model = (events, survey, motion, outcomes, costs)
+                action = search.plan(*model, inputs, optimism * learning, worth)
             if learning:
-                if not first:
-                    pricing.note(costs, did, reward)
-                events.default = search._cheapest(costs, motion, actions)
-                turn = history.ticks % max(inputs, 8)
-                if turn < inputs:
-                    countdown.examine(survey, history, turn, actions)
-                if turn == inputs - 1 and countdown.elect(survey, inputs, actions):
-                    tracking.reset(events, survey.rate[survey.clock])
-                    motions.reset(motion)
-                    payoffs.reset(outcomes)
-                    unread = min(history.ticks, countdown.WINDOW)
-            for tick in range(history.ticks - unread * survey.found, history.ticks):
-                row = tick % countdown.WINDOW
-                for i in range(inputs):
-                    seen[i] = history.inputs[row, i]
-                done = np.int64(history.did[row])
-                surprise = history.reward[row] - np.float32(costs.usual[done])
-                tracking.follow(
-                    events,
-                    survey,
-                    motion,
-                    outcomes,
-                    seen,
-                    float(surprise),
-                    done,
-                    np.int64(history.status[row]),
-                    actions,
-                    learning,
-                )
+                action = pricing.experiment(costs, actions, action)
+        if action == _NO_PLAN:
             if learning:
-                action = pricing.unpriced(costs, actions)
-            if action < 0 and (survey.found or history.ticks < _PATIENCE):
-                action = search.plan(
-                    events, survey, motion, outcomes, costs, inputs, learning, worth
-                )
-        if action < 0:
+                valuing.learn(values, discount, rng.uniform(streams, agent), worth)
             action = valuing.choose(values, streams, agent, learning, worth)
         chosen[agent] = action

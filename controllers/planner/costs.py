@@ -3,8 +3,8 @@
 import numpy as np
 
 from controllers.jit import kernel
-from controllers.planner.countdown import median
-from controllers.planner.layout import MAX_ACTIONS, Record
+from controllers.planner.common import MAX_ACTIONS, median
+from controllers.problem import Record
 
 _SAMPLES = 7
 COSTS = np.dtype(
@@ -34,11 +34,22 @@ def note(costs: Record, did: int, reward: float) -> None:
 
 
 @kernel
-def unpriced(costs: Record, actions: int) -> int:
-    """An action to try because its cost is unknown or in doubt, or else -1."""
+def cheapest(costs: Record, actions: int) -> tuple[int, bool]:
+    """The action that costs least, and whether any costs more."""
+    best, differ = 0, False
+    for action in range(actions):
+        differ |= costs.usual[action] != costs.usual[0]
+        if costs.usual[action] > costs.usual[best]:
+            best = action
+    return best, differ
+
+
+@kernel
+def experiment(costs: Record, actions: int, otherwise: int) -> int:
+    """An action to try because its cost is unknown or in doubt, if there is one."""
     for action in range(actions):
         needed = 1 if abs(costs.usual[action]) < _SMALL else 3
         if costs.count[action] < needed and costs.asked[action] < _MOST_TRIES:
             costs.asked[action] += 1
             return action
-    return -1
+    return otherwise

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from controllers.jit import kernel
-from controllers.planner.layout import MAX_ACTIONS, MAX_INPUTS, Record
-from controllers.problem import Floats, Status
+from controllers.planner.common import EXACT, MAX_ACTIONS, MAX_INPUTS, median
+from controllers.problem import Floats, Record, Status
 
 WINDOW = 128
 HISTORY = np.dtype(
@@ -16,8 +16,7 @@ HISTORY = np.dtype(
         ("reward", np.float32, WINDOW),
         ("did", np.int8, WINDOW),
         ("status", np.int8, WINDOW),
-    ],
-    align=True,
+    ]
 )
 SURVEY = np.dtype(
     [
@@ -32,82 +31,80 @@ SURVEY = np.dtype(
 )
 NO_REST = 1e6
 """The level of an input that has not been seen to rest."""
-EXACT = 1e-5
-"""Inputs closer than this are equal."""
 
 _CONVINCING = 15.0  # twice a log-likelihood ratio
 _OUTLIER = 9.0  # the most that one step can weigh, in the same unit
 _FEWEST_TICKS = 16
+_ROUND = 32  # ticks in which every input is examined once; fewer at first
 
 
 @kernel
-def median(values: Floats, count: int) -> float:
-    """The upper median of the first `count` values, which it reorders (Hoare's selection)."""
-    low, high, middle = 0, count - 1, count // 2
-    while low < high:
-        pivot, i, j = values[middle], low, high
-        while i <= j:
-            while values[i] < pivot:
-                i += 1
-            while pivot < values[j]:
-                j -= 1
-            if i <= j:
-                values[i], values[j] = values[j], values[i]
-                i, j = i + 1, j - 1
-        if j < middle:
-            low = i
-        if middle < i:
-            high = j
-    return float(values[middle]) if count else 0.0
+def remember(history: Record, seen: Floats, reward: float, did: int, status: int) -> None:
+    row = history.ticks % WINDOW
+    history.reward[row], history.did[row], history.status[row] = reward, did, status
+    for i in range(len(seen)):
+        history.inputs[row, i] = seen[i]
+    history.ticks += 1
 
 
 @kernel
 def _fit(
-    series: Floats, changes: Floats, stride: int, noise: float, level: float, gains: Floats
+    series: Floats, changes: Floats, stride: int, noise: float, level: float, runs: Floats
 ) -> tuple[float, float]:
     """How much better a steady run explains the changes away from `level` than a standstill.
 
-    Returns that evidence and the run's change. `gains` gets each step's share, or NaN.
+    Returns that evidence and the run's change. `runs` gets those changes, and NaN elsewhere.
     """
-    count, band = 0, 3 * noise + EXACT
-    running = np.empty(len(series))
+    count, ordered = 0, np.empty(len(series))
     for n in range(len(series)):
-        gains[n] = math.nan
-        if changes[n] == changes[n] and (
-            min(abs(series[n] - level), abs(series[n - stride] - level)) > band
-        ):
-            running[count] = gains[n] = changes[n]
-            count += 1
-    usual = median(running, count)
+        runs[n] = math.nan
+        if not math.isnan(changes[n]):
+            distance = min(abs(series[n] - level), abs(series[n - stride] - level))
+            if distance > 3 * noise + EXACT:
+                ordered[count] = runs[n] = changes[n]
+                count += 1
+    usual = median(ordered, count)
     variance = 2 * noise**2 + (0.15 * usual) ** 2 + EXACT**2
-    evidence, total, steady = 0.0, usual, 1
-    for n in range(len(series)):
-        if gains[n] == gains[n]:
-            misfit = min(_OUTLIER, (changes[n] - usual) ** 2 / variance)
-            gains[n] = min(_OUTLIER, changes[n] ** 2 / variance) - misfit
-            evidence += gains[n]
+    evidence, total, steady, stray = 0.0, usual, 1, 0
+    for change in runs:
+        if not math.isnan(change):
+            misfit = min(_OUTLIER, (change - usual) ** 2 / variance)
+            evidence += min(_OUTLIER, change**2 / variance) - misfit
             if misfit < _OUTLIER:
-                total, steady = total + changes[n], steady + 1
-    return evidence if 3 * steady > count else 0.0, total / steady
+                total, steady = total + change, steady + 1
+            elif change * usual >= -1.2 * usual**2:  # and so is no rewinding either
+                stray += 1
+    return evidence if 4 * stray < steady and 2 * steady > count else 0.0, total / steady
 
 
 @kernel
-def examine(survey: Record, history: Record, i: int, actions: int) -> None:
+def _blame(defiance: Floats, history: Record, runs: Floats, usual: float, actions: int) -> None:
+    """Notes how often each action stalled or reversed the run."""
+    first = history.ticks - len(runs)
+    for action in range(actions):
+        steps = against = 0
+        for n in range(len(runs)):
+            if history.did[(first + n) % WINDOW] == action and abs(runs[n]) <= 2 * abs(usual):
+                steps += 1
+                against += runs[n] / usual < 0.3
+        if steps >= 2:
+            defiance[action] = against / steps
+
+
+@kernel
+def _examine(survey: Record, history: Record, i: int, actions: int) -> None:
     """Measures the noise of input `i`, and how much it has lately behaved like a countdown."""
     size = min(history.ticks, WINDOW)
-    first = history.ticks - size
-    series, unbroken, changes, scratch = (
-        np.empty(size),
-        np.empty(size),
-        np.empty(size),
-        np.empty(size),
-    )
+    series, unbroken = np.empty(size), np.empty(size)
+    changes, scratch = np.empty(size), np.empty(size)
     bends, lowest, highest = 0, math.inf, -math.inf
     for n in range(size):
-        series[n] = history.inputs[(first + n) % WINDOW, i]
+        row = (history.ticks - size + n) % WINDOW
+        series[n] = history.inputs[row, i]
         lowest, highest = min(lowest, series[n]), max(highest, series[n])
-        starts = n == 0 or history.status[(first + n) % WINDOW] == Status.FIRST.value
-        unbroken[n] = 0 if starts else unbroken[n - 1] + 1
+        unbroken[n] = (
+            0 if n == 0 or history.status[row] == Status.FIRST.value else unbroken[n - 1] + 1
+        )
         if unbroken[n] >= 2:
             scratch[bends] = abs(series[n] - 2 * series[n - 1] + series[n - 2])
             bends += 1
@@ -116,48 +113,49 @@ def examine(survey: Record, history: Record, i: int, actions: int) -> None:
         return
     noise = survey.noise[i] = median(scratch, bends) / (0.6745 * math.sqrt(6))
 
-    stride = 1 + int(min(3.0, noise / 0.06))  # noise hides a run from one tick to the next
+    # Noise hides a run from one tick to the next, but not over several.
+    stride = 1 + (noise > 0.06) + (noise > 0.12) + (noise > 0.18)
     for n in range(size):
         changes[n] = series[n] - series[n - stride] if unbroken[n] >= stride else math.nan
         scratch[n] = series[n]
-    best, level = _CONVINCING, math.nan
+    best, level, change = _CONVINCING, 0.0, 0.0
     for guess in (survey.level[i], lowest + 2 * noise, median(scratch, size), highest - 2 * noise):
-        evidence, _ = _fit(series, changes, stride, noise, guess, scratch)
+        evidence, usual = _fit(series, changes, stride, noise, guess, scratch)
         if evidence > best:
-            best, level = evidence, guess
-    if level != level:
+            best, level, change = evidence, guess, usual
+    agrees = change * survey.rate[i] > 0
+    if not change or (survey.found and i == survey.clock and not agrees):
         return
 
-    total, near = level, 1
-    for n in range(size):
-        if abs(series[n] - level) < 2 * noise:
-            total, near = total + series[n], near + 1
-    survey.level[i] = total / near
-    _, change = _fit(series, changes, stride, noise, level, scratch)
-    agrees = change * survey.rate[i] > 0
-    survey.rate[i] += (change / stride - survey.rate[i]) * (0.1 if agrees else 1.0)
     survey.evidence[i] = best
-    for action in range(actions):
-        steps = against = 0
-        for n in range(size):
-            if scratch[n] == scratch[n] and history.did[(first + n) % WINDOW] == action:
-                rewound = abs(changes[n]) > 2 * abs(change)
-                steps += not rewound
-                against += not rewound and changes[n] / change < 0.3
-        if steps >= 2:
-            survey.defiance[i, action] = against / steps
+    survey.rate[i] += (change / stride - survey.rate[i]) * (0.2 if agrees else 1.0)
+    total, near = level, 1
+    for value in series:
+        if abs(value - level) < 2 * noise:
+            total, near = total + value, near + 1
+    survey.level[i] = total / near
+    _fit(series, changes, stride, noise, level, scratch)
+    _blame(survey.defiance[i], history, scratch, change, actions)
 
 
 @kernel
-def elect(survey: Record, inputs: int, actions: int) -> bool:
-    """Makes the most convincing input the clock. Returns whether that is a new one."""
+def look(survey: Record, history: Record, inputs: int, actions: int, loyalty: float) -> bool:
+    """Examines an input. After the last, elects the clock, and returns whether it is a new one.
+
+    The evidence for the present clock counts `loyalty` times.
+    """
+    turn = history.ticks % (max(inputs, 8) if history.ticks < 2 * WINDOW else _ROUND)
+    if turn < inputs:
+        _examine(survey, history, turn, actions)
+    if turn != inputs - 1:
+        return False
     winner, best = -1, 0.0
     for i in range(inputs):
         defiance, evidence = 0.0, survey.evidence[i]
         for action in range(actions):
             defiance += survey.defiance[i, action] / actions
         if survey.found and i == survey.clock:
-            evidence = 2 * (evidence + _CONVINCING)
+            evidence = loyalty * (evidence + _CONVINCING)
         if defiance < 0.4 and evidence > best:
             winner, best = i, evidence
     new = winner >= 0 and not (survey.found and winner == survey.clock)

@@ -7,9 +7,8 @@ import numpy as np
 from controllers.jit import kernel
 from controllers.planner import motion as motions
 from controllers.planner import outcomes as payoffs
-from controllers.planner.countdown import EXACT
-from controllers.planner.layout import MAX_INPUTS, Record
-from controllers.problem import Floats, Status
+from controllers.planner.common import EXACT, MAX_INPUTS
+from controllers.problem import Floats, Record, Status
 
 SLOTS = 8
 FREE, PENDING, DECIDED = range(3)
@@ -20,22 +19,23 @@ EVENTS = np.dtype(
         ("final", np.float64, (SLOTS, MAX_INPUTS)),  # as they read at the deadline
         ("sightings", np.float64, SLOTS),
         ("paid", np.float64, SLOTS),
-        ("shown", np.int64),  # the slot that the last observation showed; SLOTS for none
+        ("shown", np.int64),  # the slot that the last observation showed, or _NOTHING
         ("last", np.float64, MAX_INPUTS),  # that observation
         ("recent", np.int64, motions.LAGS),  # actions, the newest first
         ("default", np.int64),  # the action for when there is nothing to do
+        # Running means, each with the weight of what it rests on.
         ("error", np.float64, MAX_INPUTS),  # the variance of a tick's prediction
+        ("error_weight", np.float64),
         ("rest", np.float64, MAX_INPUTS),  # the inputs between events
+        ("rest_weight", np.float64),
         ("end", np.float64),  # the clock's reading at a deadline
+        ("end_weight", np.float64),
         ("delay", np.float64),  # ticks from a deadline to its reward
-        # How much each of those four means rests on.
-        ("errors", np.float64),
-        ("rests", np.float64),
-        ("ends", np.float64),
-        ("delays", np.float64),
+        ("delay_weight", np.float64),
     ]
 )
-_MEMORY = 100.0  # samples in a running mean
+_NOTHING, _NEW = SLOTS, -1
+_MEMORY = 100.0  # the most weight that a running mean gathers
 _PATIENCE = 12.0  # ticks after a deadline in which its reward may still come
 _SIGMAS = 4.5
 
@@ -43,9 +43,8 @@ _SIGMAS = 4.5
 @kernel
 def reset(events: Record, rate: float) -> None:
     """Until one is seen to end, a countdown is taken to run to the input's bound."""
-    events.end, events.delay = math.copysign(1.0, rate), 0.0
-    events.errors = events.rests = events.ends = events.delays = 0.0
-    events.shown = SLOTS
+    events.end, events.delay, events.shown = math.copysign(1.0, rate), 0.0, _NOTHING
+    events.error_weight = events.rest_weight = events.end_weight = events.delay_weight = 0.0
     for slot in range(SLOTS):
         events.phase[slot] = FREE
     for i in range(MAX_INPUTS):
@@ -59,29 +58,43 @@ def ticks_left(events: Record, survey: Record, slot: int) -> float:
 
 @kernel
 def _identify(events: Record, survey: Record, seen: Floats) -> int:
-    """The slot of the event that `seen` shows, SLOTS if it shows none, or -1 for a new one."""
+    """The slot of the event that `seen` shows, or _NOTHING, or _NEW."""
     clock = survey.clock
     noise = survey.noise[clock]
-    match, nearest = -1, 1.3 * _SIGMAS * noise + 0.9 * abs(survey.rate[clock])
+    match, nearest = _NEW, 1.3 * _SIGMAS * noise + 0.9 * abs(survey.rate[clock])
     for slot in range(SLOTS):
-        gap = abs(seen[clock] - events.inputs[slot, clock])
+        gap = abs(seen[clock] - events.inputs[slot, clock]) - noise * (slot == events.shown)
         if events.phase[slot] != FREE and gap < nearest:
             match, nearest = slot, gap
-    if (
-        events.shown < SLOTS
-        and abs(seen[clock] - events.inputs[events.shown, clock]) < nearest + 2 * noise
-    ):
-        match = events.shown if match >= 0 else match
     if abs(seen[clock] - survey.level[clock]) > _SIGMAS * noise + EXACT:
         return match
-    if match != events.shown or not events.rests:
-        return SLOTS
+    if match != events.shown or not events.rest_weight:
+        return _NOTHING
     # The clock alone cannot tell, so every input votes, the most predictable loudest.
     vote = 0.0
     for i in range(len(seen)):
         lead = (seen[i] - events.rest[i]) ** 2 - (seen[i] - events.inputs[match, i]) ** 2
         vote += lead / (max(events.error[i], survey.noise[i] ** 2) + EXACT)
-    return match if vote > 0 else SLOTS
+    return match if vote > 0 else _NOTHING
+
+
+@kernel
+def _calibrate(events: Record, survey: Record, seen: Floats, shown: int, ended: bool) -> None:
+    """Learns what rest looks like, how well events are predicted, and where they end."""
+    before, clock = events.shown, survey.clock
+    if shown == _NOTHING:
+        events.rest_weight = min(_MEMORY, events.rest_weight + 1)
+        for i in range(len(seen)):
+            events.rest[i] += (seen[i] - events.rest[i]) / events.rest_weight
+    elif shown == before:
+        events.error_weight = min(_MEMORY, events.error_weight + 1)
+        for i in range(len(seen)):
+            error = (seen[i] - events.inputs[shown, i]) ** 2
+            events.error[i] += (error - events.error[i]) / events.error_weight
+    if before != _NOTHING and (shown == _NOTHING or ended):
+        end = events.inputs[before, clock] - survey.rate[clock] / 2  # some time in this tick
+        events.end_weight = min(_MEMORY, events.end_weight + 1)
+        events.end += (end - events.end) / events.end_weight
 
 
 @kernel
@@ -97,18 +110,32 @@ def _correct(events: Record, survey: Record, slot: int, seen: Floats) -> None:
 @kernel
 def _credit(events: Record, survey: Record, surprise: float, learning: bool) -> None:
     """Gives an unusual reward to the event whose reward is most nearly due."""
-    owner, nearest = -1, _PATIENCE
+    owner, nearest = _NOTHING, _PATIENCE
     for slot in range(SLOTS):
         early = ticks_left(events, survey, slot) + events.delay
         gap = max(2 * early, -early)
         if events.phase[slot] != FREE and gap < nearest:
             owner, nearest = slot, gap
-    if owner >= 0:
-        events.paid[owner] += surprise
-        if learning and surprise**2:
-            events.delays = min(_MEMORY, events.delays + surprise**2)
-            late = -ticks_left(events, survey, owner)
-            events.delay += (late - events.delay) * min(1.0, surprise**2 / events.delays)
+    if owner == _NOTHING:
+        return
+    events.paid[owner] += surprise
+    weight = min(1.0, surprise**2)
+    if learning and weight:
+        events.delay_weight = min(_MEMORY, events.delay_weight + weight)
+        late = -ticks_left(events, survey, owner)
+        events.delay += (late - events.delay) * weight / events.delay_weight
+
+
+@kernel
+def _decide(events: Record, survey: Record, change: Floats, ended: bool) -> None:
+    """Notes the inputs of the events whose deadline fell in this tick."""
+    for slot in range(SLOTS):
+        left = ticks_left(events, survey, slot)
+        if events.phase[slot] == PENDING and (left <= 0 or (ended and slot == events.shown)):
+            events.phase[slot], back = DECIDED, max(-1.0, min(0.0, left))
+            for i in range(len(change)):
+                events.final[slot, i] = events.inputs[slot, i] + back * change[i]
+            events.final[slot, survey.clock] = 0.0
 
 
 @kernel
@@ -137,60 +164,43 @@ def follow(
     learning: bool,
 ) -> None:
     """Takes in a tick. `surprise` is the reward less what is usual for the action."""
-    inputs, clock, rate = len(seen), survey.clock, survey.rate[survey.clock]
-    first, last = status == Status.FIRST.value, status == Status.TERMINATED.value
-    for _ in range(motions.LAGS if first else 1):
-        motions.push(events.recent, events.default if first else did)
+    inputs, ended = len(seen), status == Status.TERMINATED.value
+    motions.push(events.recent, did)
+    if status == Status.FIRST.value:  # what became of the events in hand is unknown
+        events.shown = _NOTHING
+        for slot in range(SLOTS):
+            events.phase[slot] = FREE
+        for lag in range(motions.LAGS):
+            events.recent[lag] = events.default
+
     change, errors = np.empty(inputs), np.empty(inputs)
     motions.predict(motion, events.recent, events.default, change)
     for i in range(inputs):
-        errors[i] = seen[i] - events.last[i] - change[i]
-        events.last[i] = seen[i]
-    change[clock] = rate
+        errors[i], events.last[i] = seen[i] - events.last[i] - change[i], seen[i]
+    change[survey.clock] = survey.rate[survey.clock]
     for slot in range(SLOTS):
         if events.phase[slot] != FREE:
             for i in range(inputs):
                 events.inputs[slot, i] += change[i]
 
-    before = SLOTS if first else events.shown
     shown = _identify(events, survey, seen)
-    if first and shown < SLOTS:
-        shown = -1
-    if learning and shown == SLOTS:
-        events.rests = min(_MEMORY, events.rests + 1)
-        for i in range(inputs):
-            events.rest[i] += (seen[i] - events.rest[i]) / events.rests
-    elif learning and shown == before:
-        motions.learn(motion, events.recent, events.default, errors, actions)
-        events.errors = min(_MEMORY, events.errors + 1)
-        for i in range(inputs):
-            error = (seen[i] - events.inputs[shown, i]) ** 2
-            events.error[i] += (error - events.error[i]) / events.errors
-    if 0 <= shown < SLOTS:
+    if learning:
+        _calibrate(events, survey, seen, shown, ended)
+        if shown == events.shown != _NOTHING:
+            motions.learn(motion, events.recent, events.default, errors, actions)
+    if _NEW < shown < _NOTHING:
         _correct(events, survey, shown, seen)
-    if learning and before < SLOTS and (shown == SLOTS or last):
-        events.ends = min(_MEMORY, events.ends + 1)
-        end = events.inputs[before, clock] - (0.0 if last else rate / 2)
-        events.end += (end - events.end) / events.ends
-    if not first:
-        _credit(events, survey, surprise, learning)
+    _credit(events, survey, surprise, learning)
+    _decide(events, survey, change, ended)
 
-    vacancy = _vacancy(events, survey) if shown < 0 else SLOTS
+    vacancy = _vacancy(events, survey) if shown == _NEW else _NOTHING
     for slot in range(SLOTS):
-        left = ticks_left(events, survey, slot)
-        due = left <= 0 or (last and slot == before)
-        if events.phase[slot] == PENDING and due and not first:
-            events.phase[slot] = DECIDED
-            for i in range(inputs):
-                events.final[slot, i] = (
-                    events.inputs[slot, i] + max(-1.0, min(0.0, left)) * change[i]
-                )
-            events.final[slot, clock] = 0.0
-        if status != Status.STEP.value or left < -_PATIENCE or slot == vacancy:
+        overdue = ticks_left(events, survey, slot) < -_PATIENCE
+        if overdue or slot == vacancy or status >= Status.TERMINATED.value:
             if learning and events.phase[slot] == DECIDED:
                 payoffs.learn(outcomes, events.final[slot], events.paid[slot], inputs)
             events.phase[slot] = FREE
-    if shown < 0:
+    if shown == _NEW:
         shown = vacancy
         events.phase[shown], events.sightings[shown], events.paid[shown] = PENDING, 1.0, 0.0
         for i in range(inputs):

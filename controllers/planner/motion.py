@@ -3,8 +3,8 @@
 import numpy as np
 
 from controllers.jit import kernel
-from controllers.planner.layout import MAX_ACTIONS, MAX_INPUTS, Record
-from controllers.problem import Floats, Integers
+from controllers.planner.common import MAX_ACTIONS, MAX_INPUTS
+from controllers.problem import Floats, Integers, Record
 
 LAGS = 4
 # The features: a constant; then for each action, whether it was done so many ticks ago, and
@@ -13,22 +13,21 @@ _PER_ACTION = 2 * LAGS - 1
 _FEATURES = 1 + MAX_ACTIONS * _PER_ACTION
 MOTION = np.dtype(
     [
-        ("weights", np.float64, (_FEATURES, MAX_INPUTS)),
-        ("covariance", np.float64, (_FEATURES, _FEATURES)),
+        ("weights", np.float32, (_FEATURES, MAX_INPUTS)),
+        ("covariance", np.float32, (_FEATURES, _FEATURES)),
         ("practice", np.float64, MAX_ACTIONS),  # ticks for which each action has been watched
-        ("K", np.float64, 16),
     ]
 )
-_FORGETTING = 1e-4
+_FORGETTING = 1e-4  # towards the prior, so that changed physics can be learned
 
 
 @kernel
-def _prior(motion: Record, feature: int) -> float:
-    """A weight's variance before any data, in units of the noise's."""
+def _prior(feature: int) -> float:
+    """A weight's variance before any data, in units of the noise's. Old actions matter less."""
     if feature == 0:
         return 100.0
     slot = (feature - 1) % _PER_ACTION
-    return motion.K[0] * motion.K[1] ** (slot // 2) * (motion.K[2] if slot % 2 else 1.0)
+    return (1.25 if slot % 2 else 5.0) / (1 << slot // 2)
 
 
 @kernel
@@ -37,7 +36,7 @@ def reset(motion: Record) -> None:
         for i in range(MAX_INPUTS):
             motion.weights[row, i] = 0.0
         for column in range(_FEATURES):
-            motion.covariance[row, column] = _prior(motion, row) if row == column else 0.0
+            motion.covariance[row, column] = _prior(row) if row == column else 0.0
     for action in range(MAX_ACTIONS):
         motion.practice[action] = 0.0
 
@@ -86,7 +85,7 @@ def learn(motion: Record, recent: Integers, default: int, errors: Floats, action
         for column in range(size):
             kept = covariance[row, column] - gain[row] * gain[column] / variance
             covariance[row, column] = kept * (1 - _FORGETTING)
-        covariance[row, row] += _FORGETTING * _prior(motion, row)
+        covariance[row, row] += _FORGETTING * _prior(row)
     motion.practice[recent[0]] += 1
 
 
@@ -95,3 +94,9 @@ def push(recent: Integers, action: int) -> None:
     for lag in range(LAGS - 1, 0, -1):
         recent[lag] = recent[lag - 1]
     recent[0] = action
+
+
+def steady_effects(motion: Record) -> Floats:
+    """For each action, how far holding it moves each input in a tick."""
+    effects: Floats = motion["weights"][1:].reshape(MAX_ACTIONS, _PER_ACTION, -1).sum(1, float)
+    return effects

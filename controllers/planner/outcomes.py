@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from controllers.jit import kernel
-from controllers.planner.layout import MAX_INPUTS, Record
-from controllers.problem import Floats
+from controllers.planner.common import MAX_INPUTS
+from controllers.problem import Floats, Record
 
 CAPACITY = 48
 OUTCOMES = np.dtype(
@@ -16,19 +16,33 @@ OUTCOMES = np.dtype(
         ("points", np.float64, (CAPACITY, MAX_INPUTS)),
         ("paid", np.float64, CAPACITY),
         ("age", np.float64, CAPACITY),  # two events correlate by exp(-the difference)
-        ("stakes", np.float64),  # the size of the largest outcome
-        ("best", np.float64),  # the most that is hoped of an event
         ("calm", np.float64),  # events since the world last changed
-        ("zoom", np.float64, MAX_INPUTS),  # each input's inverse length scale, as a logarithm
+        ("stakes", np.float64),  # the size of the largest outcome
+        ("best", np.float64),  # the most that is hoped of an event: nothing, until one has helped
+        ("shortfall", np.float64),  # how far outcomes have lately been below that, in stakes
+        ("zoom", np.float64, MAX_INPUTS),  # the logarithm of _LENGTH over an input's length scale
         # Derived from the above by `_fit`.
         ("sharpness", np.float64, MAX_INPUTS),
         ("freshness", np.float64, CAPACITY),
         ("factor", np.float32, (CAPACITY, CAPACITY)),  # Cholesky's
         ("whitened", np.float64, CAPACITY),
-        ("K", np.float64, 16),
-    ],
-    align=True,
+    ]
 )
+_LENGTH = 0.5
+_ZOOM_TOGETHER, _ZOOM_APART = 1.0, 0.7  # the prior's standard deviations
+_NOISE = 0.02  # a variance, in stakes squared
+_WARINESS = 0.15  # the harm expected of the unknown, in stakes, where nothing has ever helped
+_SLIGHT = 0.03  # an outcome below this share of the stakes is neither help nor harm
+_FADING = 45.0  # events
+_SETTLING = 50.0  # events without a change, after which lessons fade half as fast
+
+
+@kernel
+def reset(outcomes: Record) -> None:
+    outcomes.count, outcomes.stakes = 0, 1e-6
+    outcomes.best = outcomes.calm = outcomes.shortfall = 0.0
+    for i in range(MAX_INPUTS):
+        outcomes.zoom[i] = 0.0
 
 
 @kernel
@@ -37,11 +51,6 @@ def _likeness(outcomes: Record, row: int, point: Floats, inputs: int) -> float:
     squares = 0.0
     for i in range(inputs):
         squares += ((outcomes.points[row, i] - point[i]) * outcomes.sharpness[i]) ** 2
-    if outcomes.K[9] == 1:
-        return math.exp(-squares / 2)
-    if outcomes.K[9] == 2:
-        distance = math.sqrt(3 * squares)
-        return (1 + distance) * math.exp(-distance)
     distance = math.sqrt(5 * squares)
     return (1 + distance + distance**2 / 3) * math.exp(-distance)
 
@@ -49,26 +58,26 @@ def _likeness(outcomes: Record, row: int, point: Floats, inputs: int) -> float:
 @kernel
 def _fit(outcomes: Record, inputs: int) -> float:
     """Factorises the covariance. Returns the log posterior of the length scales."""
-    factor, whitened, score, mean = outcomes.factor, outcomes.whitened, 0.0, 0.0
+    factor, whitened, mean = outcomes.factor, outcomes.whitened, 0.0
     for i in range(inputs):
-        outcomes.sharpness[i] = math.exp(outcomes.zoom[i]) / outcomes.K[0]
+        outcomes.sharpness[i] = math.exp(outcomes.zoom[i]) / _LENGTH
         mean += outcomes.zoom[i] / inputs
-    score -= (mean / outcomes.K[1]) ** 2 / 2
+    score = -((mean / _ZOOM_TOGETHER) ** 2) / 2
     for i in range(inputs):
-        score -= ((outcomes.zoom[i] - mean) / outcomes.K[2]) ** 2 / 2
+        score -= ((outcomes.zoom[i] - mean) / _ZOOM_APART) ** 2 / 2
     for row in range(outcomes.count):
         outcomes.freshness[row] = math.exp(-outcomes.age[row])
-        variance, residual = 1 + outcomes.K[3], outcomes.paid[row] / outcomes.stakes
+        variance, point = 1 + _NOISE, outcomes.points[row]
+        residual = outcomes.paid[row] / outcomes.stakes + (0.0 if outcomes.best else _WARINESS)
         for column in range(row):
-            entry = _likeness(outcomes, column, outcomes.points[row], inputs)
+            entry = _likeness(outcomes, column, point, inputs)
             entry *= math.exp(-abs(outcomes.age[row] - outcomes.age[column]))
             for k in range(column):
                 entry -= factor[row, k] * factor[column, k]
-            entry /= factor[column, column]
-            factor[row, column] = entry
+            factor[row, column] = entry = entry / factor[column, column]
             variance -= entry**2
             residual -= entry * whitened[column]
-        factor[row, row] = math.sqrt(max(variance, outcomes.K[3]))
+        factor[row, row] = math.sqrt(max(variance, _NOISE))
         whitened[row] = residual / factor[row, row]
         score -= whitened[row] ** 2 / 2 + math.log(factor[row, row])
     return score
@@ -76,10 +85,11 @@ def _fit(outcomes: Record, inputs: int) -> float:
 
 @kernel
 def _tune(outcomes: Record, inputs: int) -> None:
-    """A step of hill climbing on all the length scales together, then on one of them."""
+    """Hill climbing on the length scales: all together, then as many singly as time allows."""
     best = _fit(outcomes, inputs)
-    one = outcomes.seen % inputs
-    for first, last, step in ((0, inputs, 0.35), (one, one + 1, 0.7)):
+    for turn in range(1 + min(inputs, 1 + 1000 // outcomes.count**2)):
+        one = (outcomes.seen + turn) % inputs
+        first, last, step = (one, one + 1, 0.7) if turn else (0, inputs, 0.35)
         for change in (step, -step):
             for i in range(first, last):
                 outcomes.zoom[i] += change
@@ -121,28 +131,15 @@ def _notice_reversal(outcomes: Record, paid: float) -> None:
 
     Likewise the other way round. Events that did nothing are still believed.
     """
-    slight = outcomes.K[4] * outcomes.stakes
-    if abs(paid) <= slight:
-        return
-    neutral = opposed = 0
+    slight, neutral, opposed = _SLIGHT * outcomes.stakes, 0, 0
     for row in range(outcomes.count):
         neutral += abs(outcomes.paid[row]) <= slight
         opposed += outcomes.paid[row] * math.copysign(1.0, paid) < -slight
-    if neutral and opposed and neutral + opposed == outcomes.count:
+    if abs(paid) > slight and opposed and neutral + opposed == outcomes.count:
         outcomes.calm = 0.0
         for row in range(outcomes.count - 1, -1, -1):
-            if abs(outcomes.paid[row]) > slight:
-                if outcomes.K[10]:
-                    outcomes.paid[row] *= -1
-                else:
-                    _drop(outcomes, row)
-
-
-@kernel
-def reset(outcomes: Record) -> None:
-    outcomes.count, outcomes.stakes, outcomes.best, outcomes.calm = 0, 1e-6, 0.0, 0.0
-    for i in range(MAX_INPUTS):
-        outcomes.zoom[i] = 0.0
+            if abs(outcomes.paid[row]) > slight and neutral:
+                _drop(outcomes, row)
 
 
 @kernel
@@ -160,24 +157,23 @@ def learn(outcomes: Record, point: Floats, paid: float, inputs: int) -> None:
     outcomes.calm += 1
     outcomes.best = 0.0
     for row in range(outcomes.count):
-        # The longer the world has stayed the same, the more slowly its lessons fade.
-        outcomes.age[row] += 1 / (outcomes.K[5] * (1 + (outcomes.calm / outcomes.K[6]) ** 2))
-        if outcomes.paid[row] > outcomes.K[4] * outcomes.stakes:
+        outcomes.age[row] += 1 / (_FADING * (1 + (outcomes.calm / _SETTLING) ** 2))
+        if outcomes.paid[row] > _SLIGHT * outcomes.stakes:
             outcomes.best = outcomes.stakes
+    outcomes.shortfall += ((outcomes.best - paid) / outcomes.stakes - outcomes.shortfall) / 20
     _tune(outcomes, inputs)
 
 
 @kernel
-def hope(outcomes: Record, point: Floats, optimism: float, scratch: Floats) -> float:
+def hope(outcomes: Record, point: Floats, optimism: float) -> float:
     """The expected outcome plus `optimism` standard deviations, but no more than the best."""
-    mean, variance = 0.0, 1.0
+    mean, variance, solved = 0.0 if outcomes.best else -_WARINESS, 1.0, np.empty(CAPACITY)
     for row in range(outcomes.count):
         entry = _likeness(outcomes, row, point, len(point)) * outcomes.freshness[row]
         for k in range(row):
-            entry -= outcomes.factor[row, k] * scratch[k]
-        scratch[row] = entry = entry / outcomes.factor[row, row]
+            entry -= outcomes.factor[row, k] * solved[k]
+        solved[row] = entry = entry / outcomes.factor[row, row]
         mean += entry * outcomes.whitened[row]
         variance -= entry**2
     bonus = optimism * math.sqrt(max(0.0, variance))
-    # Among equals, the least known is the most worth trying.
-    return float(min(outcomes.best, outcomes.stakes * (mean + bonus)) + 1e-6 * bonus)
+    return float(min(outcomes.best, outcomes.stakes * (mean + bonus)))

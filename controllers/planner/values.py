@@ -6,8 +6,7 @@ import numpy as np
 
 from controllers import rng
 from controllers.jit import kernel
-from controllers.planner.layout import Record
-from controllers.problem import Floats, Status
+from controllers.problem import Floats, Record, Status
 
 TABLE = 8192
 _TILINGS = 24
@@ -71,7 +70,7 @@ def _update(values: Record, tick: int, discount: float, worth: Floats) -> None:
         target += discount * worth[_appraise(values, row, worth)]
     best = _appraise(values, before, worth)
     target -= values.K[5] * (worth[best] - worth[did])
-    rate = max(values.K[1], values.K[0] / math.sqrt(1 + values.ticks / values.K[6]))
+    rate = max(values.K[1], values.K[0] / math.sqrt(1 + values.turns / values.K[6]))
     step = rate / (2 * _TILINGS) * (max(-1e6, min(1e6, target)) - worth[did])
     for tiling in range(_TILINGS):
         tile = values.tiles[before, tiling]
@@ -80,7 +79,7 @@ def _update(values: Record, tick: int, discount: float, worth: Floats) -> None:
 
 
 @kernel
-def observe(
+def remember(
     values: Record, grids: Floats, seen: Floats, reward: float, did: int, status: int
 ) -> None:
     row = values.ticks % _REPLAY

@@ -67,6 +67,7 @@ def label_fitness(axes: Axes, experiment: Experiment, title: str) -> None:
     axes.set(title=title, xlabel="game time (s)", xlim=(0, experiment.duration))
     if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
         axes.set_ylabel(f"fitness per {WINDOW} s, with 95% interval")
+    axes.locator_params("x", steps=(1, 2, 3, 6, 10))
     axes.update_datalim([(0, 0), (0, 1)])
     axes.autoscale_view(scalex=False)
     if experiment.heal_after is not None and experiment.heal_after < experiment.duration:

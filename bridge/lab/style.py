@@ -11,7 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
-from PIL import Image
 
 from bridge.lab.estimate import Estimate
 from bridge.logs import printable
@@ -114,10 +113,8 @@ def band(axes: Axes, x: ArrayLike, estimates: Sequence[Estimate], **line: Any) -
 
 def render(figure: Figure) -> bytes:
     """As a PNG."""
-    raw, packed = io.BytesIO(), io.BytesIO()
+    file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a user's name in another script
-        figure.savefig(raw, format="png", pil_kwargs={"compress_level": 0})
-    # A palette makes the file a third of the size.
-    Image.open(raw).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(packed, "png")
-    return packed.getvalue()
+        figure.savefig(file, format="png")
+    return file.getvalue()

@@ -16,7 +16,6 @@ THRESHOLD = 0.2
 """A weight that has changed by more than this is important."""
 MOST_INPUTS = 8
 _DIVERGING = "RdBu_r"
-_MOST_HITS = 500
 
 
 def fitness(score: Score, colour: str) -> bytes:
@@ -55,7 +54,7 @@ def all_weights(trace: Trace, actions: Sequence[int]) -> bytes:
         for axes, action in zip(panels, actions, strict=True):
             _heat_map(axes, times, changes[:, action].T, limit, "change")
             axes.set(title=trace.actions[action], ylabel="stimulus")
-        if len(trace.hits) <= _MOST_HITS:
+        if trace.hits:
             top, place = np.ones(len(trace.hits)), panels[0].get_xaxis_transform()
             panels[0].plot(trace.hits, top, "v", color=style.INK, transform=place, clip_on=False)
         panels[-1].set_xlabel(_time_label(trace))
@@ -147,7 +146,8 @@ def _draw_inputs(axes: Axes, trace: Trace, times: Floats, inputs: Floats) -> Non
     for name, values in zip(trace.inputs[:MOST_INPUTS], inputs.T, strict=False):
         axes.plot(times, values, label=name, linewidth=1)
     axes.set_ylabel("input, scaled")
-    axes.legend(ncols=MOST_INPUTS, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
+    tight = {"borderaxespad": 0, "handlelength": 1, "columnspacing": 1}
+    axes.legend(ncols=MOST_INPUTS, loc="lower left", bbox_to_anchor=(0, 1), **tight)
     axes.margins(x=0)
 
 

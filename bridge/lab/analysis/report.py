@@ -37,8 +37,8 @@ def explain(trace: Trace, page: Page) -> None:
         page.text(f"The figures show the {len(actions)} actions whose weights changed most.")
     page.figure(
         figures.all_weights(trace, actions),
-        "How far each weight has moved since the recording began (figure 6.2). "
-        "Triangles mark changes of health.",
+        "How far each weight has moved since the recording began (figure 6.2)."
+        + (" Triangles mark changes of health." if trace.hits else ""),
     )
     _important_weights(trace, page, actions)
     page.figure(

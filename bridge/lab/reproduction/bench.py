@@ -30,8 +30,8 @@ class Scale:
     """Of the square worlds on which policy iteration is timed."""
 
 
-FULL = Scale(runs=200, quake2_runs=40, learners=40, trials=500, sides=(5, 10, 20, 30, 40, 50))
-QUICK = Scale(runs=6, quake2_runs=2, learners=3, trials=60, sides=(5, 10, 15))
+FULL = Scale(runs=200, quake2_runs=40, learners=30, trials=2000, sides=(5, 10, 20, 30, 40, 50))
+QUICK = Scale(runs=6, quake2_runs=2, learners=3, trials=100, sides=(5, 10, 15))
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,13 @@ def study(bench: Bench, report: Report) -> None:
         axes.set(xlabel="steps", ylabel="first room visited (%)", xlim=(0, None), ylim=(0, 103))
         chart.legend()
     report.named_figure("exploration", chart.png, "How soon the first room is finished.")
-    for gamma, tour in tours.items():
+    alike = all(tour.cells == tours[1.0].cells for tour in tours.values())
+    if alike:
+        report.text(
+            "The bot takes the same path at every gamma. Its moves do not slip and all fringe "
+            "states are worth the same, so the nearest one is best under any discount."
+        )
+    for gamma, tour in [(0.9, tours[0.9])] if alike else tours.items():
         picture = style.render(draw_chart(tour.chart, f"gamma {gamma:g}"))
         caption = f"The map after all {len(tour.cells)} steps. The arrows show the way home."
         report.named_figure(f"map-{gamma:g}", picture, caption)

@@ -131,7 +131,7 @@ def _over_learning(results: Results, report: Report) -> None:
         shown = [sarn + variant for sarn in pairs for variant in ("", NW)]
         results.draw(close, "long", (*shown, unclipped), "with and without winner strength")
         whole.set_ylim(0.45, 0.9)
-        close.set_ylim(0.55, 0.9)
+        close.set_ylim(0.5, 0.9)
         chart.legend()
     report.named_figure("over-learning", chart.png, "Figures 5.2 and 5.3.")
     sixth = "sixth minute against second"

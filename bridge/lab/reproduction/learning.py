@@ -28,6 +28,8 @@ RATES = {
 }
 LARGE_WORLDS = {"10x10-corner": style.PALETTE[1], "10x10-centre": style.PALETTE[2]}
 CONVERGED = 0.1
+GOOD_POLICY = 0.05
+MEASURE_EVERY = 10
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,14 @@ class Variant:
 
 @dataclass(frozen=True)
 class Curves:
-    """RMS errors, with a row for each run and a column for each trial."""
-
     errors: Floats
+    """RMS errors, with a row for each run and a column for each tenth trial."""
+    regrets: Floats
+    """How much less than the best each run's last policy is worth from the start."""
+
+    @property
+    def trials(self) -> Floats:
+        return MEASURE_EVERY * np.arange(1.0, self.errors.shape[1] + 1)
 
     @property
     def end(self) -> Floats:
@@ -55,13 +62,13 @@ class Curves:
         return np.asarray(self.errors[:, -self.errors.shape[1] // 10 :].mean(axis=1))
 
     @property
-    def mean(self) -> Floats:
-        """Over all the trials, so it is lower the faster a learner is."""
-        return np.asarray(self.errors.mean(axis=1))
+    def early(self) -> Floats:
+        """Over the first tenth, so it is lower the faster a learner is."""
+        return np.asarray(self.errors[:, : self.errors.shape[1] // 10].mean(axis=1))
 
     @property
     def jitter(self) -> Floats:
-        """The change from one trial to the next, in the second half."""
+        """The change from one measurement to the next, in the second half."""
         return np.asarray(np.abs(np.diff(self.errors)[:, self.errors.shape[1] // 2 :]).mean(axis=1))
 
 
@@ -70,7 +77,7 @@ Lines = dict[Variant, tuple[str, str]]
 """A panel's curves, with the label and colour of each."""
 
 _FIXED = Variant("due", random_restarts=False)
-_JITTER = "change per trial ×100"
+_JITTER = f"change in {MEASURE_EVERY} trials"
 
 
 def _learners(**settings: Any) -> Lines:
@@ -133,13 +140,18 @@ def _learn(task: tuple[Variant, tuple[int, ...], int]) -> Curves:
         learner=variant.learner,
         parameters=parameters,
         passive=variant.passive,
-        trials=trials,
         gamma=variant.gamma,
         random_restarts=variant.random_restarts,
-        curve=True,
     )
-    runs = (Run(variant.world, replace(settings, seed=seed)).learn() for seed in seeds)
-    return Curves(np.array([list(run.errors.values()) for run in runs]))
+    curves, regrets = [], []
+    for seed in seeds:
+        run, errors = Run(variant.world, replace(settings, seed=seed)), []
+        for done in range(MEASURE_EVERY, trials + 1, MEASURE_EVERY):
+            run.planned_trials = done
+            errors.append(run.learn().rms_error())
+        curves.append(errors)
+        regrets.append(run.report()["optimal_value"] - run.policy_value())
+    return Curves(np.array(curves), np.array(regrets))
 
 
 def _draw(measured: Measured, report: Report, name: str, caption: str) -> None:
@@ -148,9 +160,10 @@ def _draw(measured: Measured, report: Report, name: str, caption: str) -> None:
         for axes, (heading, lines) in zip(row, panels.items(), strict=True):
             for variant, (label, colour) in lines.items():
                 estimates = [Estimate.of(trial) for trial in measured[variant].errors.T]
-                trials = np.arange(len(estimates)) + 1
+                trials = measured[variant].trials
                 style.band(axes, trials, estimates, color=colour, label=label, linewidth=1.2)
-            axes.set(title=heading, xlabel="trials", xlim=(0, len(trials)))
+            axes.set(title=heading, xlabel="trials", xscale="log", xlim=trials[[0, -1]])
+            axes.xaxis.set_major_formatter("{x:g}")
         row[0].set(ylabel="RMS error in utility, with 95% interval", ylim=(0, None))
         chart.legend()
     report.named_figure(name, chart.png, caption)
@@ -162,7 +175,8 @@ def _three_learners(measured: Measured, report: Report) -> None:
         "Errors are against the optimal utilities, and a state without an estimate counts as 0. "
         "Unless a figure says otherwise, the world is 4×3, trials start in random cells, TD's "
         f"rate is {SLOW_DECAY}, and active learners are greedy, like the paper's. An error at the "
-        "end is the mean of the last tenth of the trials; speed is judged by the mean over all."
+        "end is the mean of the last tenth of the trials; the early error, by which speed is "
+        "judged, is that of the first."
     )
     _draw(measured, report, "learners", "Exploring is tickbridge's default, and not in the paper.")
     modes = {"passive": True, "active": False}
@@ -171,11 +185,21 @@ def _three_learners(measured: Measured, report: Report) -> None:
             below(f"{label}, at the end", measured[variant].end, CONVERGED)
             for variant, (label, _) in _learners(passive=True).items()
         ],
-        f"Active ADP does so too (within {CONVERGED}).": [
-            below("at the end", measured[Variant("adp")].end, CONVERGED)
+        f"Active ADP mostly finds a good policy (within {GOOD_POLICY} of the best).": [
+            above(
+                "share of runs",
+                (measured[Variant("adp")].regrets <= GOOD_POLICY).astype(float),
+                0.5,
+            )
+        ],
+        f"Yet it leaves part of the map poorly evaluated (an error above {CONVERGED}).": [
+            above("at the end", measured[Variant("adp")].end, CONVERGED)
         ],
         "TD needs more trials than ADP.": [
-            above(mode, *(measured[Variant(name, passive)].mean for name in ("td", "adp")))
+            above(
+                f"{mode}, early error",
+                *(measured[Variant(name, passive)].early for name in ("td", "adp")),
+            )
             for mode, passive in modes.items()
         ],
     }
@@ -186,13 +210,12 @@ def _direct_estimation(measured: Measured, report: Report) -> None:
     report.section("Direct utility estimation")
     caption = "From one start, even the best policy never or seldom comes to some cells."
     _draw(measured, report, "direct-estimation", caption)
-    curve = np.log(measured[Variant("due", passive=True)].errors.mean(axis=0))
-    trials = np.arange(len(curve)) + 1
+    decay = measured[Variant("due", passive=True)]
+    trials, curve = decay.trials, np.log(decay.errors.mean(axis=0))
     exponential, power = (np.corrcoef(x, curve)[0, 1] ** 2 for x in (trials, np.log(trials)))
 
     passive, active = measured[replace(_FIXED, passive=True)], measured[_FIXED]
-    level = max(passive.end.mean(), active.end.mean()) * 1.1
-    quick, slow = (1 + int(np.argmax(c.errors.mean(axis=0) <= level)) for c in (passive, active))
+    ratio = float(active.early.mean() / passive.early.mean())
     claims = {
         "The passive error decays exponentially.": [
             Check(
@@ -201,11 +224,8 @@ def _direct_estimation(measured: Measured, report: Report) -> None:
             )
         ],
         "From one start, the active learner is about three times slower.": [
-            above("mean error, against passive", active.mean, passive.mean),
-            Check(
-                f"{slow} trials against {quick} to reach {level:.2f} (2 to 4 times would pass)",
-                2 <= slow / quick <= 4,
-            ),
+            above("early error, against passive", active.early, passive.early),
+            Check(f"that is {ratio:.1f} times as much (2 to 4 would pass)", 2 <= ratio <= 4),
         ],
         f"Random starts cure the active learner (within {CONVERGED}).": [
             below("at the end, against one start", measured[Variant("due")].end, active.end),
@@ -233,10 +253,10 @@ def _learning_rates(measured: Measured, report: Report) -> None:
             below(f"at the end, against {rate}", end(AVERAGE, True), end(rate, True))
             for rate in others
         ],
-        "Active TD learns faster than passive.": [below("mean error", active.mean, passive.mean)],
-        "Passive TD's error jitters more.": [
-            above(_JITTER, 100 * passive.jitter, 100 * active.jitter)
+        "Active TD learns faster than passive.": [
+            below("early error", active.early, passive.early)
         ],
+        "Passive TD's error jitters more.": [above(_JITTER, passive.jitter, active.jitter)],
     }
     report.judge("Quagent, TD", claims)
 
@@ -246,9 +266,9 @@ def _large_worlds(measured: Measured, report: Report) -> None:
     _draw(measured, report, "large-worlds", "The goal is in a corner, or in the centre.")
     checks = [
         above(
-            f"{world}, {'passive' if passive else 'active'}, mean error",
-            measured[Variant(world=world, passive=passive)].mean,
-            measured[Variant(passive=passive)].mean,
+            f"{world}, {'passive' if passive else 'active'}, early error",
+            measured[Variant(world=world, passive=passive)].early,
+            measured[Variant(passive=passive)].early,
         )
         for world in LARGE_WORLDS
         for passive in (True, False)
@@ -270,11 +290,11 @@ def _discount(measured: Measured, report: Report) -> None:
     usual = measured[Variant()]
     claims = {
         "A lower gamma makes active TD slow to learn.": [
-            above(f"{name}, mean error", curves.mean, usual.mean)
+            above(f"{name}, early error", curves.early, usual.early)
             for name, curves in lowered.items()
         ],
         "It also makes for fewer sudden changes.": [
-            below(f"{name}, {_JITTER}", 100 * curves.jitter, 100 * usual.jitter)
+            below(f"{name}, {_JITTER}", curves.jitter, usual.jitter)
             for name, curves in lowered.items()
         ],
     }

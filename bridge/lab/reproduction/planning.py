@@ -22,6 +22,7 @@ GAMMAS = {1.0: style.PALETTE[11], 0.9: style.PALETTE[10], 0.8: style.PALETTE[9]}
 
 _SOLVERS = {"mpi": "evaluating by sweeps, like the paper's", "pi": "evaluating exactly"}
 _REPEATS = 5
+_TIMED_SECONDS = 0.01
 
 
 class _Case(NamedTuple):
@@ -98,9 +99,11 @@ def _time(case: _Case) -> tuple[int, Estimate]:
     mdp = Grid(Plan(rows, "square"), case.gamma).mdp
     rounds, times = solve(mdp, case.solver).rounds, []
     for _ in range(_REPEATS):
-        started = time.perf_counter()
-        solve(mdp, case.solver)
-        times.append(1000 * (time.perf_counter() - started))
+        started, solves = time.process_time(), 0
+        while (spent := time.process_time() - started) < _TIMED_SECONDS:
+            solve(mdp, case.solver)
+            solves += 1
+        times.append(1000 * spent / solves)
     return rounds, Estimate.of(times)
 
 
@@ -117,13 +120,13 @@ def _run_time(bench: Bench, report: Report) -> None:
                 times = [timed[_Case(solver, gamma, side)][1] for side in sides]
                 line = {"color": colour, "marker": "o", "label": f"gamma {gamma:g}"}
                 style.band(axes, np.square(sides), times, **line)
-            axes.set(title=heading, xlabel="states", ylabel="time (ms)", ylim=(0, None))
+            axes.set(title=heading, xlabel="states", ylabel="CPU time (ms)", ylim=(0, None))
         chart.legend()
     report.named_figure(
         "policy-iteration",
         chart.png,
-        f"Open square worlds, each solved {_REPEATS} times, with 95% intervals. Times depend on "
-        "the machine and its load, so the verdicts count the rounds of the first solver instead.",
+        f"Open square worlds, each timed {_REPEATS} times, with 95% intervals. Times depend on "
+        "the machine, so the verdicts count the rounds of the first solver instead.",
     )
 
     def rounds(gamma: float, side: int = sides[-1]) -> int:

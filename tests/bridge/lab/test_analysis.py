@@ -1,0 +1,139 @@
+"""`tickbridge analyse`."""
+
+import socket
+from dataclasses import replace
+
+import lxml.html
+import numpy as np
+import pytest
+
+from bridge.arena.experiment import NAMED
+from bridge.daemon.server import serve_in_background
+from bridge.daemon.settings import Settings
+from bridge.engine.session import run_engine
+from bridge.errors import BridgeError
+from bridge.lab.analysis.regression import Regression
+from bridge.lab.analysis.report import explain
+from bridge.lab.analysis.trace import trace
+from bridge.lab.page import Page
+from controllers import ControllerError, Spec
+from tests.support import refusal, tickbridge
+
+STIMULANT = """
+from controllers import Stimulant
+
+class Inputs(Stimulant):
+    size = 2
+
+    def stimuli(self, observation):
+        return [observation[0], 1]
+"""
+
+
+def record(folder, controller, *, duration=30, session="bot", times=1, resume=True):
+    """The recording, and the learner as it was left."""
+    ended = []
+    state = folder / "state" if resume else None
+    with serve_in_background(
+        Settings(Spec.parse(controller), state=state, record=folder)
+    ) as daemon:
+        daemon.sessions.on_release.append(ended.append)
+        for seed in range(times):
+            experiment = replace(NAMED["yzd"], duration=duration)
+            run_engine("mock", experiment, daemon.address, seed=seed, session=session)
+    (path,) = folder.glob("*.ticks")
+    return path, ended[-1]
+
+
+def test_the_page_lists_the_weights_that_the_live_learner_moved(tmp_path):
+    path, session = record(tmp_path, "sarn-40,alpha=0.5", session="<script>x</script>")
+    written = tickbridge("analyse", path).stdout.strip()
+    page = lxml.html.parse(written)
+    moved = np.abs(session.controller.weights[0] - 0.5) > 0.2
+    table = page.xpath("//figure[contains(figcaption, 'each important weight')]/table")[0]
+    listed = {int(row[0].text): [bool(cell.text) for cell in row[1:]] for row in table[1:]}
+    assert listed
+    assert listed == {s: moved[:, s].tolist() for s in np.flatnonzero(moved.any(axis=0))}
+    sources = page.xpath("//@src")
+    assert len(sources) == 7
+    assert all(source.startswith("data:image/png;base64,") for source in sources)
+    assert not page.xpath("//script")
+    assert "<script>x</script>" in page.findtext(".//h1")
+
+
+def test_hand_made_stimuli_are_traced_to_their_inputs(tmp_path):
+    found = trace(record(tmp_path, "sarn-hand")[0])
+    fit = found.regression.fit()
+    assert [found.inputs[i] for i in fit.inputs] == ["p", "t", "y"]  # z follows from p in yzd
+    assert fit.coefficients[0] == pytest.approx([0.5, 0, 0], abs=1e-9)
+    assert fit.coefficients[1] == pytest.approx([0.5, -0.5, 0], abs=1e-9)
+    assert list(fit.influence[2:].argmax(axis=1)) == [2, 2]
+    assert found.input_weights() is None
+
+
+@pytest.mark.parametrize(("resume", "ticks", "earlier"), [(True, 1400, 0), (False, 700, 1)])
+def test_a_resumed_session_is_one_and_a_reused_name_is_two(tmp_path, resume, ticks, earlier):
+    path, session = record(tmp_path, "sarn-hand", duration=70, times=2, resume=resume)
+    found = trace(path)
+    times, weights = found.history()
+    assert (found.ticks, found.earlier_sessions) == (ticks, earlier)
+    assert times[-1] == pytest.approx(session.score().seconds)
+    assert len(found.hits) == session.score().overall.hits
+    assert np.diff(times).max() < 0.21
+    assert len(times) <= 1025
+    assert (weights[0] == 0.5).all()
+    assert (weights[-1] == session.controller.weights[0]).all()
+
+
+@pytest.mark.filterwarnings("error::UserWarning")  # such as that of a layout that has collapsed
+def test_one_agent_of_a_vector_session(tmp_path):
+    with (
+        serve_in_background(Settings(Spec("sarn-5"), record=tmp_path)) as daemon,
+        socket.create_connection(daemon.address) as connection,
+        connection.makefile("rw") as lines,
+    ):
+        ticks = (f'<ticks n="{n}">0 0 1 {n % 2} {n % 3 / 2} 1</ticks>' for n in range(30))
+        for line in '<hello version="1" agents="2" inputs="2" actions="5"/>', *ticks:
+            print(line, file=lines, flush=True)
+            assert not lines.readline().startswith("<error")
+    (path,) = tmp_path.glob("*.ticks")
+    assert not trace(path, agent=0).change.any()  # it got no reward, and its inputs never varied
+    explain(trace(path, agent=0), Page("nothing happens"))
+    second = trace(path, agent=1)
+    assert second.change.any()
+    assert second.regression.fit().inputs == [0]
+    with pytest.raises(BridgeError, match="from 0 to 1"):
+        trace(path, agent=2)
+
+
+def test_a_plug_in_stimulant_must_be_named_again(tmp_path):
+    (tmp_path / "mine.py").write_text(STIMULANT)
+    name = f"sarn-40,stimulant={tmp_path / 'mine.py'}:Inputs"
+    path, _ = record(tmp_path, name, duration=10)
+    with pytest.raises(ControllerError, match="name it again"):
+        trace(path)
+    assert trace(path, Spec.parse(name)).weights.shape == (3, 2)
+
+
+def test_what_cannot_be_explained_is_refused(tmp_path):
+    other, _ = record(tmp_path / "other", "q-learning", duration=5)
+    assert "only SARN can be analysed" in refusal("analyse", other)
+    assert not other.with_suffix(".html").exists()
+    path, _ = record(tmp_path / "edited", "sarn-40", duration=5)
+    path.write_text(path.read_text().replace('<action n="0" do="idle"', '<action n="0" do="left"'))
+    with pytest.raises(BridgeError, match="differs from it at line 5"):
+        trace(path)
+
+
+def test_the_regression_equals_least_squares_on_all_the_rows():
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(2500, 2))
+    stimuli = np.tanh(inputs @ random.normal(size=(2, 3)) + 0.3)
+    regression = Regression(4, 3)
+    for (a, b), row in zip(inputs, stimuli, strict=True):
+        regression.add(np.array([a, 7, b, a - b, *row]))
+    fit = regression.fit()
+    expected, residuals, *_ = np.linalg.lstsq(np.c_[inputs, np.ones(2500)], stimuli)
+    assert fit.inputs == [0, 2]
+    assert np.c_[fit.coefficients, fit.constants] == pytest.approx(expected.T)
+    assert fit.errors == pytest.approx(residuals / 2500 / stimuli.var(axis=0))

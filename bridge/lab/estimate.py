@@ -39,4 +39,4 @@ class Estimate:
     def __str__(self) -> str:
         if self.count < 2:
             return f"{self.mean:.3f}" if self.count else "-"
-        return f"{self.mean:.3f} ±{self.margin:.3f}"
+        return f"{self.mean:.3f}±{self.margin:.3f}"

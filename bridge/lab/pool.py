@@ -1,5 +1,6 @@
 """Runs on this machine's cores."""
 
+import math
 import os
 import time
 from collections import deque
@@ -14,8 +15,8 @@ from bridge.lab.worker import Worker
 S = TypeVar("S")
 T = TypeVar("T")
 
-HEAD_START = 0.75
-"""The seconds of work after which it pays to start workers."""
+HEAD_START = 1.0
+"""The seconds that a batch must last before it pays to start a worker for each core."""
 
 
 def cores() -> int:
@@ -31,7 +32,7 @@ class Pool:
     def __init__(self, size: int | None = None) -> None:
         self._size = size or cores()
         self._workers: list[Worker] = []
-        self._seconds_here = 0.0
+        self._first_run = math.inf
 
     def __enter__(self) -> Self:
         return self
@@ -45,22 +46,22 @@ class Pool:
     def prepare(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
             job.check_engine()
-        if not self._workers and any(map(_needs_worker, jobs)):
-            self._workers.append(Worker())
 
     def slots(self) -> int:
-        return self._size
-
-    def submit(self, job: Job, seeds: Sequence[int]) -> Future[Outcome]:
+        """Counts only the workers that are ready, so that no run waits for one needlessly."""
         for worker in [worker for worker in self._workers if not worker.alive]:
             self._remove(worker)
-        if self._size > 1 and self._seconds_here > HEAD_START:
+        if self._size > 1 and time.monotonic() - self._first_run > HEAD_START:
             self._workers += [Worker() for _ in range(self._size - len(self._workers))]
-        if _needs_worker(job) or any(worker.latest.done() for worker in self._workers):
+        return max(1, sum(worker.started.done() for worker in self._workers))
+
+    def submit(self, job: Job, seeds: Sequence[int]) -> Future[Outcome]:
+        self._first_run = min(self._first_run, time.monotonic())
+        risky = job.engine == "ut2004" or not job.controller.built_in
+        if risky or any(worker.latest.done() for worker in self._workers):
             return self._call(attempt, job, seeds)
-        started, future = time.perf_counter(), Future[Outcome]()
+        future: Future[Outcome] = Future()
         future.set_result(attempt(job, seeds))
-        self._seconds_here += time.perf_counter() - started
         return future
 
     def abandon(self, future: Future[Outcome]) -> None:
@@ -89,7 +90,3 @@ class Pool:
     def _remove(self, worker: Worker) -> None:
         worker.stop()
         self._workers.remove(worker)
-
-
-def _needs_worker(job: Job) -> bool:
-    return job.engine == "ut2004" or not job.controller.built_in

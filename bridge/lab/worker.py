@@ -48,15 +48,18 @@ class Worker:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._courier = ThreadPoolExecutor(1, "worker")
-        self.latest: Future[Any] = self._courier.submit(self._exchange, _warm_up, ())
-        self.used = False
+        self.started: Future[Any] = self._courier.submit(self._exchange, _warm_up, ())
+        self.latest = self.started
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    @property
+    def used(self) -> bool:
+        return self.latest is not self.started
+
     def call(self, function: Callable[..., T], *arguments: object) -> Future[T]:
-        self.used = True
         self.latest = self._courier.submit(self._exchange, function, arguments)
         return self.latest
 
@@ -76,7 +79,7 @@ class Worker:
             with contextlib.suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)  # whatever a plug-in has started
         self._process.kill()
-        self._courier.shutdown(cancel_futures=True)
+        self._courier.shutdown()
         self._process.wait()
         assert self._process.stdout
         self._process.stdout.close()

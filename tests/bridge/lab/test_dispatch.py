@@ -33,14 +33,15 @@ def test_a_small_batch_starts_no_worker(monkeypatch):
     assert complete(batch, 2).scores == direct(batch)
 
 
-def test_workers_give_the_same_scores_and_are_gone_afterwards(tmp_path):
+def test_workers_give_the_same_scores_and_are_gone_afterwards(tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "HEAD_START", 0)
     # The plug-in needs the workers, which then take the built-in's runs too.
     batch, workers = batch_of(plug_in(tmp_path), "sarn-40", runs=30), set()
     before = set(psutil.Process().children())
     complete(batch, 2, listeners=[lambda *_: workers.update(psutil.Process().children())])
     for cell in batch.cells:
         assert cell.scores == dict(enumerate(cell.job.run(batch.seeds)))
-    assert 1 <= len(workers - before) <= 2
+    assert len(workers - before) == 2
     assert all(map(is_gone, workers - before))
 
 

@@ -35,7 +35,7 @@ def test_a_quick_report_covers_both_papers_with_the_figures_that_run_gives(tmp_p
     column = [heading.text for heading in table[0]].index("SARN-40")
     (cell,) = run_json("--experiment", "direct", "--runs", verdicts["scale"]["runs"], "--seed", 3)
     assert table[1][column].text == "0.688 (0.857)"
-    assert table[2][column].text.startswith(f"{cell['overall']:.3f} ±{cell['overall_margin']:.3f}")
+    assert table[2][column].text.startswith(f"{cell['overall']:.3f}±{cell['overall_margin']:.3f}")
 
 
 def test_a_wrong_quake2_folder_is_refused_at_the_start(tmp_path):

@@ -44,12 +44,13 @@ class Planner(BatchController):
         part, actions, slots = self._part, problem.actions, tracking.SLOTS
         self._streams = self.keep("random", rng.streams(seeds, "planner"))
         self._worth = self.keep("worth", np.zeros((self.agents, actions)))
-        self._history = part("history", countdown.HISTORY, did=actions)
-        self._survey = part("survey", countdown.SURVEY, clock=max(1, problem.inputs), found=2)
-        self._costs = part("costs", pricing.COSTS)
-        self._events = part(
-            "events", tracking.EVENTS, shown=slots + 1, recent=actions, default=actions
+        known = min(actions, MAX_ACTIONS)
+        self._history = part("history", countdown.HISTORY, did=known)
+        self._survey = part(
+            "survey", countdown.SURVEY, clock=min(problem.inputs, MAX_INPUTS), found=2
         )
+        self._costs = part("costs", pricing.COSTS)
+        self._events = part("events", tracking.EVENTS, shown=slots + 1, recent=known, default=known)
         self._motion = part("motion", motions.MOTION)
         self._outcomes = part("outcomes", payoffs.OUTCOMES, count=payoffs.CAPACITY + 1)
         self._values = part(
@@ -57,7 +58,6 @@ class Planner(BatchController):
         )
         self._referee = part("referee", refereeing.REFEREE, benched=2)
         self._survey["level"] = countdown.NO_REST
-        self._values["K"][:, :7] = 1, 0.03, 8, 30, 0.005, 0.5, 500
 
     def _part(self, name: str, layout: np.dtype[np.void], **bounds: int) -> Records:
         """A record for each agent, with every field kept. Integers are at least not negative."""
@@ -178,7 +178,7 @@ def _step(
         valuing.remember(values, grids, seen, reward, did, status)
 
         action = _NO_PLAN
-        if 0 < inputs <= MAX_INPUTS and actions <= MAX_ACTIONS:
+        if inputs <= MAX_INPUTS and actions <= MAX_ACTIONS:
             countdown.remember(history, seen, reward, did, status)
             if learning and follows:
                 pricing.note(costs, did, reward)

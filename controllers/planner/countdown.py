@@ -23,6 +23,7 @@ SURVEY = np.dtype(
         ("found", np.int64),
         ("clock", np.int64),  # the input that counts down
         ("noise", np.float64, MAX_INPUTS),  # a standard deviation
+        ("middle", np.float64, MAX_INPUTS),  # the median
         ("level", np.float64, MAX_INPUTS),  # where an input rests between countdowns
         ("rate", np.float64, MAX_INPUTS),  # its change in a tick while it runs
         ("evidence", np.float64, MAX_INPUTS),
@@ -49,20 +50,18 @@ def remember(history: Record, seen: Floats, reward: float, did: int, status: int
 
 @kernel
 def _fit(
-    series: Floats, changes: Floats, stride: int, noise: float, level: float, runs: Floats
+    changes: Floats, stride: int, noise: float, away: Floats, runs: Floats
 ) -> tuple[float, float]:
-    """How much better a steady run explains the changes away from `level` than a standstill.
+    """How much better a steady run than a standstill explains the changes while `away` is over 1.
 
     Returns that evidence and the run's change. `runs` gets those changes, and NaN elsewhere.
     """
-    count, ordered = 0, np.empty(len(series))
-    for n in range(len(series)):
+    count, ordered = 0, np.empty(len(changes))
+    for n in range(len(changes)):
         runs[n] = math.nan
-        if not math.isnan(changes[n]):
-            distance = min(abs(series[n] - level), abs(series[n - stride] - level))
-            if distance > 3 * noise + EXACT:
-                ordered[count] = runs[n] = changes[n]
-                count += 1
+        if not math.isnan(changes[n]) and min(away[n], away[n - stride]) > 1:
+            ordered[count] = runs[n] = changes[n]
+            count += 1
     usual = median(ordered, count)
     variance = 2 * noise**2 + (0.15 * usual) ** 2 + EXACT**2
     evidence, total, steady, stray = 0.0, usual, 1, 0
@@ -92,14 +91,24 @@ def _blame(defiance: Floats, history: Record, runs: Floats, usual: float, action
 
 
 @kernel
-def _examine(survey: Record, history: Record, i: int, actions: int) -> None:
+def _unrest(survey: Record, seen: Floats, inputs: int) -> float:
+    """Over 1 if any input is clearly away from its median."""
+    most = 0.0
+    for i in range(inputs):
+        most = max(most, abs(seen[i] - survey.middle[i]) / (5 * survey.noise[i] + EXACT))
+    return most
+
+
+@kernel
+def _examine(survey: Record, history: Record, i: int, inputs: int, actions: int) -> None:
     """Measures the noise of input `i`, and how much it has lately behaved like a countdown."""
     size = min(history.ticks, WINDOW)
+    first = history.ticks - size
     series, unbroken = np.empty(size), np.empty(size)
     changes, scratch = np.empty(size), np.empty(size)
     bends, lowest, highest = 0, math.inf, -math.inf
     for n in range(size):
-        row = (history.ticks - size + n) % WINDOW
+        row = (first + n) % WINDOW
         series[n] = history.inputs[row, i]
         lowest, highest = min(lowest, series[n]), max(highest, series[n])
         unbroken[n] = (
@@ -118,11 +127,19 @@ def _examine(survey: Record, history: Record, i: int, actions: int) -> None:
     for n in range(size):
         changes[n] = series[n] - series[n - stride] if unbroken[n] >= stride else math.nan
         scratch[n] = series[n]
-    best, level, change = _CONVINCING, 0.0, 0.0
-    for guess in (survey.level[i], lowest + 2 * noise, median(scratch, size), highest - 2 * noise):
-        evidence, usual = _fit(series, changes, stride, noise, guess, scratch)
+    middle = survey.middle[i] = median(scratch, size)
+    # It may rest where it was thought to, at either extreme or at its median. At the last, the
+    # other inputs may show better than itself when it is running.
+    guesses = (survey.level[i], lowest + 2 * noise, highest - 2 * noise, middle, middle)
+    best, level, change, away, runs = _CONVINCING, 0.0, 0.0, np.empty(size), np.empty(size)
+    for guess in range(len(guesses)):
+        for n in range(size):
+            away[n] = abs(series[n] - guesses[guess]) / (3 * noise + EXACT)
+            if guess == len(guesses) - 1:
+                away[n] = _unrest(survey, history.inputs[(first + n) % WINDOW], inputs)
+        evidence, usual = _fit(changes, stride, noise, away, scratch)
         if evidence > best:
-            best, level, change = evidence, guess, usual
+            best, level, change, runs, scratch = evidence, guesses[guess], usual, scratch, runs
     agrees = change * survey.rate[i] > 0
     if not change or (survey.found and i == survey.clock and not agrees):
         return
@@ -134,8 +151,7 @@ def _examine(survey: Record, history: Record, i: int, actions: int) -> None:
         if abs(value - level) < 2 * noise:
             total, near = total + value, near + 1
     survey.level[i] = total / near
-    _fit(series, changes, stride, noise, level, scratch)
-    _blame(survey.defiance[i], history, scratch, change, actions)
+    _blame(survey.defiance[i], history, runs, change, actions)
 
 
 @kernel
@@ -146,7 +162,7 @@ def look(survey: Record, history: Record, inputs: int, actions: int, loyalty: fl
     """
     turn = history.ticks % (max(inputs, 8) if history.ticks < 2 * WINDOW else _ROUND)
     if turn < inputs:
-        _examine(survey, history, turn, actions)
+        _examine(survey, history, turn, inputs, actions)
     if turn != inputs - 1:
         return False
     winner, best = -1, 0.0

@@ -1,4 +1,4 @@
-"""For problems without a countdown: Q-learning on hashed tiles, with replay."""
+"""For problems that do not suit planning: Q-learning on hashed tiles, with replay."""
 
 import math
 
@@ -16,16 +16,19 @@ VALUES = np.dtype(
         ("ticks", np.int64),
         ("whim", np.int64),  # the action being explored
         ("whim_left", np.float64),  # for how many more ticks
-        ("turns", np.float64),  # actions chosen here so far
+        ("turns", np.float64),  # actions chosen here since rewards first differed
         ("table", np.float32, TABLE),
         ("tiles", np.uint16, (_REPLAY, _TILINGS)),
         ("reward", np.float32, _REPLAY),
         ("did", np.int32, _REPLAY),
         ("status", np.int8, _REPLAY),
-        ("K", np.float64, 16),
-    ],
-    align=True,
+    ]
 )
+_PROMISE = 0.3  # the value of the unknown
+_FIRST_RATE, _LAST_RATE, _RATE_TURNS = 0.7, 0.03, 500
+_LAST_CHANCE, _CHANCE_TURNS = 0.005, 30  # of a whim
+_REHEARSED = 8  # steps a tick
+_GAP = 0.4  # advantage learning: a worse action's value is pushed down by this share of its lag
 
 
 def tilings(inputs: int) -> Floats:
@@ -37,7 +40,7 @@ def tilings(inputs: int) -> Floats:
     rng.fill_uniform(rng.streams(range(_TILINGS), "tilings"), draws)
     grids = np.zeros((_TILINGS, inputs, 2))
     grids[:, :, 1] = draws[:, :inputs]
-    for tiling, density in enumerate(np.geomspace(0.5, 8, _TILINGS)):
+    for tiling, density in enumerate(np.geomspace(0.5, 6, _TILINGS)):
         width = (1, 2, 3, inputs)[tiling % 4]
         used = [tiling // 4 % inputs] if width == 1 else np.argsort(draws[tiling, inputs:])[:width]
         grids[tiling, used, 0] = density
@@ -49,7 +52,7 @@ def _appraise(values: Record, row: int, worth: Floats) -> int:
     """Fills in each action's value and returns the best. A tile has a weight common to all."""
     best = 0
     for action in range(len(worth)):
-        total = 0.0
+        total = _PROMISE
         for tiling in range(_TILINGS):
             tile = values.tiles[row, tiling]
             total += values.table[tile] + values.table[(tile + 1 + action) % TABLE]
@@ -69,8 +72,8 @@ def _update(values: Record, tick: int, discount: float, worth: Floats) -> None:
     if values.status[row] != Status.TERMINATED.value:
         target += discount * worth[_appraise(values, row, worth)]
     best = _appraise(values, before, worth)
-    target -= values.K[5] * (worth[best] - worth[did])
-    rate = max(values.K[1], values.K[0] / math.sqrt(1 + values.turns / values.K[6]))
+    target -= _GAP * (worth[best] - worth[did])
+    rate = max(_LAST_RATE, _FIRST_RATE / math.sqrt(1 + values.turns / _RATE_TURNS))
     step = rate / (2 * _TILINGS) * (max(-1e6, min(1e6, target)) - worth[did])
     for tiling in range(_TILINGS):
         tile = values.tiles[before, tiling]
@@ -98,23 +101,26 @@ def remember(
 def learn(values: Record, discount: float, draw: float, worth: Floats) -> None:
     """Learns from the newest step, then from a stretch of older ones, backwards."""
     newest, oldest = values.ticks - 1, max(1, values.ticks - _REPLAY + 1)
-    start = oldest + int(draw * (newest - oldest + values.K[2]))
+    start = oldest + int(draw * (newest - oldest + _REHEARSED))
     if newest >= oldest:
         _update(values, newest, discount, worth)
-    for tick in range(min(start, newest), max(oldest - 1, start - int(values.K[2])), -1):
+    for tick in range(min(start, newest), max(oldest - 1, start - _REHEARSED), -1):
         _update(values, tick, discount, worth)
 
 
 @kernel
 def choose(values: Record, streams: rng.Streams, agent: int, exploring: bool, worth: Floats) -> int:
     """The best action, or now and then a random one, held for a heavy-tailed time."""
-    best = _appraise(values, (values.ticks - 1) % _REPLAY, worth)
+    newest = (values.ticks - 1) % _REPLAY
+    best = _appraise(values, newest, worth)
     if not exploring:
         return best
-    values.turns += 1
-    if values.status[(values.ticks - 1) % _REPLAY] != Status.STEP.value:
+    # Exploration only wanes once rewards have been seen to differ.
+    differs = values.reward[newest] != values.reward[(newest - 1) % _REPLAY]
+    values.turns += values.turns > 0 or differs
+    if values.status[newest] != Status.STEP.value:
         values.whim_left = 0.0
-    chance = max(values.K[4], 1 / (1 + values.turns / values.K[3]))
+    chance = max(_LAST_CHANCE, 1 / (1 + values.turns / _CHANCE_TURNS))
     if values.whim_left < 1 and rng.uniform(streams, agent) < chance:
         values.whim = int(rng.uniform(streams, agent) * len(worth))
         values.whim_left = min(64.0, 1 / (1 - rng.uniform(streams, agent)))

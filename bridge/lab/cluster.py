@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import logging
+import re
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -27,7 +28,8 @@ CONNECT_SECONDS = 10
 WORKER_SECONDS = 300
 """How long a cluster may be without a worker."""
 
-_Client: Any = distributed.Client  # whose methods have no types
+_ADDRESS = re.compile(r"(?:(?:tcp|tls|wss?)://)?(?:[\w.-]+|\[[\w:]+\]):(\d{1,5})")
+_dask: Any = distributed  # which is mostly without types
 
 
 class Cluster:
@@ -36,19 +38,21 @@ class Cluster:
     def __init__(
         self, address: str, notify: Callable[[str], None], patience: float = WORKER_SECONDS
     ) -> None:
+        _check_address(address)
         self._notify = notify
         self._address = address
         self._patience = patience
         self._sources: dict[str, bytes] = {}
         self._slots: int | None = None
         self._counted = self._staffed = time.monotonic()
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report its errors
+        for name in "distributed", "distributed.client":  # we report their errors, in a sentence
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
-            self._client = _Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
+            self._client = _dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, RuntimeError) as error:
             raise BridgeError(
-                f"No Dask scheduler answers at {address} ({error}); start one with "
-                "`dask scheduler`, and give its address as tcp://HOST:PORT."
+                f"No Dask scheduler answers at {address} ({error}); "
+                "check the address, or start one with `dask scheduler`."
             ) from error
         self._executor: Executor = self._client.get_executor(pure=False)
 
@@ -109,6 +113,16 @@ class Cluster:
         raise BridgeError(
             f"The scheduler at {self._address} no longer answers; start it, and run this again."
         )
+
+
+def _check_address(address: str) -> None:
+    """Dask's client hangs after meeting either of these faults."""
+    parts = _ADDRESS.fullmatch(address)
+    if not (parts and 0 < int(parts[1]) < 65536):
+        raise BridgeError(f"{address!r} is no scheduler's address; write tcp://HOST:PORT.")
+    secure = address.startswith(("tls:", "wss:"))
+    if secure and not _dask.Security().get_connection_args("client")["ssl_context"]:
+        raise BridgeError(f"{address} needs certificates; set distributed.comm.tls for Dask.")
 
 
 def _file_in(name: object) -> str | None:

@@ -5,7 +5,7 @@ import inspect
 import secrets
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bridge.arena import quake2
@@ -103,7 +103,9 @@ class Job:
         with tempfile.TemporaryDirectory(prefix="tickbridge-") as scratch:
             copy = None
             if self.brain:
-                self.brain.write(copy := Path(scratch, "brain"))
+                # Under the name of our controller, whose parameters may have been varied.
+                header = replace(self.brain.header, controller=str(self.controller))
+                Brain(header, self.brain.state).write(copy := Path(scratch, "brain"))
             settings = Settings(
                 self.controller, self.actions, seed, token=token, brain=copy, frozen=self.frozen
             )

@@ -115,7 +115,7 @@ def _q_learning(results: Results, report: Report) -> None:
     report.table(
         ["experiment", "source", IDLE, RANDOM, title(Q), "improvement"],
         rows,
-        "Table 3.1: overall (final) fitness, and its ratio to that of the better baseline.",
+        "Table 3.1: overall (final) fitness, and each divided by the better baseline's overall.",
     )
     with (chart := style.Chart(2, 3, height=5.6, sharey=True)) as panels:
         played_in = [name + timing for timing in ("", _LATE) for name in BASIC]
@@ -136,7 +136,7 @@ def _q_claims(results: Results) -> dict[str, Iterator[Check]]:
         "Idle scores as in table 3.1 (within 0.02).": _matches(results, IDLE, 0.02),
         "Random scores as in table 3.1 (within 0.05).": _matches(results, RANDOM, 0.05),
         f"Q-learning scores as in table 3.1 (within {TOLERANCE}).": _matches(results, Q),
-        "It does so if the penalty is a tick late.": _matches(results, Q, timing=_LATE),
+        "The same, with the penalty a tick late.": _matches(results, Q, timing=_LATE),
         "Q-learning beats idle and random overall.": (
             above(name, results.overall(name, Q), results.baseline(name)) for name in timings
         ),

@@ -284,7 +284,8 @@ def _discount(measured: Measured, report: Report) -> None:
     gaps = " and ".join(f"{np.sqrt(np.mean((other - best) ** 2)):.2f}" for other in others)
     report.text(
         f"The true utilities at gamma 0.9 and 0.8 lie {gaps} RMS from those at gamma 1. "
-        "Measured against the latter, even a perfect learner would seem that far off."
+        "Measured against the latter, even a perfect learner would seem that far off. They also "
+        "lie nearer to 0, where estimates begin, which gives those learners a head start."
     )
     lowered = {f"gamma {g}": measured[Variant(gamma=g)] for g in GAMMAS if g < 1}
     usual = measured[Variant()]

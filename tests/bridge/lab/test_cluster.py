@@ -99,3 +99,9 @@ def test_a_cluster_without_workers_or_scheduler_is_not_waited_for(tmp_path):
             process.wait()
             with pytest.raises(BridgeError, match="no longer answers"):
                 cluster.prepare([])
+
+
+@pytest.mark.parametrize("text", ["", "localhost", "http://127.0.0.1:8787", "127.0.0.1:99999"])
+def test_what_is_no_address_is_refused(text):
+    with pytest.raises(BridgeError, match="write tcp://HOST:PORT"):
+        Cluster(text, print)

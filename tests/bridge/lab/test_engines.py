@@ -48,7 +48,7 @@ def test_ut2004_plays_a_frozen_brain_through_a_daemon(tmp_path, brain):
     (cell,) = run_json(
         *("--engine", "ut2004", "--ut2004", make_ut2004(tmp_path, installed=True), "--speed", 8),
         *("--experiment", tmp_path / "brief.toml", "--runs", 1, "--no-baselines"),
-        *("--brain", brain, "--frozen"),
+        *("--brain", brain, "--frozen", "--vary", "alpha=0.2"),
     )
     # Frozen without the brain it would stand still, and score 0.18.
     assert (cell["engine"], cell["runs"]) == ("ut2004", 1)

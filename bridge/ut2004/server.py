@@ -23,6 +23,7 @@ from bridge.protocol.engine_side import read_reply
 from bridge.protocol.messages import Result
 from bridge.ut2004 import config
 from bridge.ut2004.folder import PACKAGE, UCC_FLAGS, Folder
+from bridge.ut2004.guard import guarded
 
 log = structlog.get_logger()
 
@@ -88,7 +89,7 @@ def run_server(
             *([f"-multihome={LOOPBACK}"] if local else []),
             *UCC_FLAGS,
         ]
-        with _started(command, game.system) as lines:
+        with _started(command, ini_path) as lines:
             return _follow(lines, ready)
 
 
@@ -126,7 +127,7 @@ def _private_file(directory: Path, data: bytes) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def _started(command: list[str], directory: Path) -> Iterator[queue.SimpleQueue[str | None]]:
+def _started(command: list[str], ini: Path) -> Iterator[queue.SimpleQueue[str | None]]:
     """Gives the server's lines of output, then None. It is gone when the block is left."""
     lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
 
@@ -138,7 +139,7 @@ def _started(command: list[str], directory: Path) -> Iterator[queue.SimpleQueue[
     try:
         process = subprocess.Popen(
             command,
-            cwd=directory,
+            cwd=ini.parent,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -151,18 +152,20 @@ def _started(command: list[str], directory: Path) -> Iterator[queue.SimpleQueue[
             "on Linux, it may lack the 32-bit system libraries."
         ) from error
     reader = threading.Thread(target=read, args=[process.stdout], daemon=True)
-    try:
-        reader.start()
-        yield lines
-    finally:
-        process.terminate()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(EXIT_SECONDS)
-        process.kill()
-        process.wait()
-        reader.join(EXIT_SECONDS)
-        if process.stdout and not reader.is_alive():
-            process.stdout.close()
+    with contextlib.ExitStack() as guard:  # which stays until the server is gone
+        try:
+            reader.start()
+            guard.enter_context(guarded(process.pid, ini, ini.with_suffix(".log")))
+            yield lines
+        finally:
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(EXIT_SECONDS)
+            process.kill()
+            process.wait()
+            reader.join(EXIT_SECONDS)
+            if process.stdout and not reader.is_alive():
+                process.stdout.close()
 
 
 def _follow(lines: queue.SimpleQueue[str | None], ready: Callable[[], None]) -> Result:

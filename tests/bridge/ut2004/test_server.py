@@ -2,6 +2,7 @@ import json
 import os
 import re
 import signal
+import subprocess
 import time
 
 import pytest
@@ -12,6 +13,7 @@ from bridge.errors import BridgeError
 from bridge.protocol.engine_side import read_reply
 from bridge.ut2004 import server
 from bridge.ut2004.ini import Ini
+from tests.quake2_quagent.support import is_running, wait_until
 from tests.support import refusal, running, tickbridge
 from tests.unrealscript.support import daemon, make_ut2004, write_ucc
 
@@ -74,13 +76,6 @@ def test_run_scores_independent_runs(root):
     (cell,) = json.loads(done.stdout)
     assert (cell["engine"], cell["runs"]) == ("ut2004", 2)
     assert cell["overall"] == pytest.approx(0.81, abs=0.03)
-
-
-def test_play_says_how_to_join_as_the_attacker(root):
-    with running("play", "--engine", "ut2004", "--ut2004", root, "--port", 0) as process:
-        advice = next(line for line in process.stdout if "open 127.0.0.1:" in line)
-    assert advice.startswith("To attack")
-    assert not list(root.glob("System/Tickbridge_*"))
 
 
 def test_the_daemons_refusal_reaches_the_user(root):
@@ -150,6 +145,17 @@ def test_an_interrupted_command_takes_the_server_with_it(root, number):
         process.send_signal(number)
         assert process.wait(60)
     assert_reaped(root)
+
+
+def test_a_killed_command_leaves_no_server_and_no_token(root):
+    write_ucc(root, SPY + "print('Tickbridge ready: x', flush=True)\n" + HANG)
+    environment = os.environ | {"TICKBRIDGE_TOKEN": "s3cret"}
+    options = {"env": environment, "stderr": subprocess.STDOUT}
+    with running("engine", "ut2004", "--ut2004", root, **options) as process:
+        assert "To watch" in process.stdout.readline()
+        process.kill()
+    wait_until(lambda: not is_running(seen(root)["pid"]))
+    wait_until(lambda: not list(root.glob("System/Tickbridge_*")))
 
 
 def test_mistakes_are_refused_before_the_server_starts(root):

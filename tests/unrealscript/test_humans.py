@@ -70,6 +70,17 @@ def test_the_collision_plane_turns_to_face_a_human_who_moves(world):
     assert world.game.Learner.Focus is player.Pawn
 
 
+def test_a_human_is_put_back_at_the_floors_edge_and_not_by_the_clock(world):
+    body = world.join().Pawn
+    start = body.Location
+    body.SetLocation(start + Vector(0, 500, 0))
+    world.run(NAMED["direct"].burst * NAMED["direct"].interval + 1)
+    assert body.Location - start == Vector(0, 500, 0)
+    body.SetLocation(start + Vector(0, 2100, 0))
+    world.run(0.1)
+    assert body.Location == start
+
+
 def test_a_second_human_watches_until_the_first_leaves(world):
     first, second = world.join(), world.join()
     assert first.Pawn.Weapon

@@ -179,7 +179,8 @@ function bool HasCome(int Moment)
 
 function RunAttacker()
 {
-    if (HasCome(NextInterval))
+    // A human keeps to no schedule, and would be snatched away in the middle of a shot.
+    if (AttackerBot != None && HasCome(NextInterval))
         StartInterval();
     if (!Arena.Holds(Learner.Pawn) || !Arena.Holds(Attacker.Pawn))
         ResetPositions();
@@ -197,8 +198,7 @@ function StartInterval()
         ResetPositions();
     }
     IntervalsToReset--;
-    if (AttackerBot != None)
-        AttackerBot.PlanShot(NextInterval);
+    AttackerBot.PlanShot(NextInterval);
     NextInterval += Params.Milliseconds(Params.Interval);
 }
 

@@ -17,7 +17,7 @@ from bridge.play import commands
 from bridge.play.duel import Duel, Scene
 from bridge.play.opponents import opponents, session_name
 
-# A learner that meets no rockets is rewarded for standing still, and so forgets how to dodge.
+# Time without a player would pad the fitness and the recording.
 UNWATCHED = 1.0
 """The game stops this many seconds after a page last looked at it."""
 QUIET = 20.0

@@ -6,7 +6,7 @@ import { clock } from "../shared/format.js";
 const CURTAINS = {
   starting: ["Waking the learner", "A controller's first start takes some seconds."],
   paused: ["Paused", "Click the arena or press P to go on."],
-  waiting: ["Waiting for you", "Without rockets it would forget how to dodge. Click to go on."],
+  waiting: ["Waiting for you", "The game rests while nobody shoots. Click to go on."],
   gone: ["Disconnected", "Start tickbridge play again to go on."],
 };
 const STREAK = 3;

@@ -37,11 +37,11 @@ export class MindView {
       return { row: element("div", "action", ...cells), bar, strip };
     });
     this.#legend.replaceChildren(
-      "Stimuli or states, weighing ",
-      element("span", "for", "for"),
+      "Weights ",
+      element("span", "for", "above"),
       " or ",
-      element("span", "against", "against"),
-      " an action.",
+      element("span", "against", "below"),
+      " their column's mean.",
     );
     this.#root.classList.toggle("many", actions.length > 4);
     this.#root.replaceChildren(

@@ -71,8 +71,8 @@ class Planner(BatchController):
         self, observations: Floats, rewards: Floats, did: Integers, status: Integers
     ) -> Integers:
         _step(
-            observations,
-            rewards,
+            np.ascontiguousarray(observations),  # another layout would be compiled afresh
+            np.ascontiguousarray(rewards),
             did,
             status,
             self._scaling,
@@ -123,7 +123,8 @@ def _model(
 ) -> None:
     """Takes in the newest tick. When a countdown is found, it goes back over the earlier ones."""
     unread, seen = 1, np.empty(inputs)
-    if learning and countdown.look(survey, history, inputs, actions, 1 + outcomes.count / 4):
+    loyalty = 1 + outcomes.count / 4
+    if learning and countdown.look(survey, history, inputs, actions, events.default, loyalty):
         tracking.reset(events, survey.rate[survey.clock])
         motions.reset(motion)
         payoffs.reset(outcomes)
@@ -132,7 +133,7 @@ def _model(
         row = tick % countdown.WINDOW
         for i in range(inputs):
             seen[i] = history.inputs[row, i]
-        did, status = np.int64(history.did[row]), np.int64(history.status[row])
+        did, status = history.did[row], history.status[row]
         surprise = np.float64(history.reward[row] - np.float32(costs.usual[did]))
         tracking.follow(
             events, survey, motion, outcomes, seen, surprise, did, status, actions, learning
@@ -182,7 +183,8 @@ def _step(
             countdown.remember(history, seen, reward, did, status)
             if learning and follows:
                 pricing.note(costs, did, reward)
-                refereeing.review(referee, reward, reward - costs.usual[did], outcomes.shortfall)
+                shortfall = outcomes.shortfall if outcomes.count > 2 else 1.0  # it may be a fluke
+                refereeing.review(referee, reward, reward - costs.usual[did], shortfall)
             events.default, thrifty = pricing.cheapest(costs, actions)
             _model(history, survey, costs, events, motion, outcomes, inputs, actions, learning)
             if thrifty and refereeing.may_plan(referee, survey.found):

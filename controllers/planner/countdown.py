@@ -27,7 +27,7 @@ SURVEY = np.dtype(
         ("level", np.float64, MAX_INPUTS),  # where an input rests between countdowns
         ("rate", np.float64, MAX_INPUTS),  # its change in a tick while it runs
         ("evidence", np.float64, MAX_INPUTS),
-        ("defiance", np.float64, (MAX_INPUTS, MAX_ACTIONS)),  # how often an action stops it
+        ("defiance", np.float64, (MAX_INPUTS, MAX_ACTIONS)),  # 1 if an action stops it
     ]
 )
 NO_REST = 1e6
@@ -77,17 +77,20 @@ def _fit(
 
 
 @kernel
-def _blame(defiance: Floats, history: Record, runs: Floats, usual: float, actions: int) -> None:
-    """Notes how often each action stalled or reversed the run."""
+def _blame(
+    defiance: Floats, history: Record, runs: Floats, usual: float, noise: float, actions: int
+) -> None:
+    """Notes whether each action stalls or reverses the run, where noise leaves no doubt of it."""
     first = history.ticks - len(runs)
     for action in range(actions):
-        steps = against = 0
+        steps, progress = 0, 0.0  # beyond a third of the usual
         for n in range(len(runs)):
-            if history.did[(first + n) % WINDOW] == action and abs(runs[n]) <= 2 * abs(usual):
+            rewound = not abs(runs[n]) <= 2 * abs(usual) + 4 * noise
+            if history.did[(first + n) % WINDOW] == action and not rewound:
                 steps += 1
-                against += runs[n] / usual < 0.3
-        if steps >= 2:
-            defiance[action] = against / steps
+                progress += (runs[n] - usual / 3) * math.copysign(1.0, usual)
+        if steps >= 2 and progress**2 > _OUTLIER * 2 * noise**2 * steps:
+            defiance[action] = progress < 0
 
 
 @kernel
@@ -100,7 +103,9 @@ def _unrest(survey: Record, seen: Floats, inputs: int) -> float:
 
 
 @kernel
-def _examine(survey: Record, history: Record, i: int, inputs: int, actions: int) -> None:
+def _examine(
+    survey: Record, history: Record, i: int, inputs: int, actions: int, default: int
+) -> None:
     """Measures the noise of input `i`, and how much it has lately behaved like a countdown."""
     size = min(history.ticks, WINDOW)
     first = history.ticks - size
@@ -124,8 +129,12 @@ def _examine(survey: Record, history: Record, i: int, inputs: int, actions: int)
 
     # Noise hides a run from one tick to the next, but not over several.
     stride = 1 + (noise > 0.06) + (noise > 0.12) + (noise > 0.18)
+    # A plan may itself move an input steadily, so a rival must run while the agent does nothing.
+    rival, idle = survey.found and i != survey.clock, 0
     for n in range(size):
-        changes[n] = series[n] - series[n - stride] if unbroken[n] >= stride else math.nan
+        idle = idle + 1 if history.did[(first + n) % WINDOW] == default else 0
+        counts = unbroken[n] >= stride and (idle > stride or not rival)
+        changes[n] = series[n] - series[n - stride] if counts else math.nan
         scratch[n] = series[n]
     middle = survey.middle[i] = median(scratch, size)
     # It may rest where it was thought to, at either extreme or at its median. At the last, the
@@ -151,18 +160,20 @@ def _examine(survey: Record, history: Record, i: int, inputs: int, actions: int)
         if abs(value - level) < 2 * noise:
             total, near = total + value, near + 1
     survey.level[i] = total / near
-    _blame(survey.defiance[i], history, runs, change, actions)
+    _blame(survey.defiance[i], history, runs, change, noise, actions)
 
 
 @kernel
-def look(survey: Record, history: Record, inputs: int, actions: int, loyalty: float) -> bool:
+def look(
+    survey: Record, history: Record, inputs: int, actions: int, default: int, loyalty: float
+) -> bool:
     """Examines an input. After the last, elects the clock, and returns whether it is a new one.
 
     The evidence for the present clock counts `loyalty` times.
     """
     turn = history.ticks % (max(inputs, 8) if history.ticks < 2 * WINDOW else _ROUND)
     if turn < inputs:
-        _examine(survey, history, turn, inputs, actions)
+        _examine(survey, history, turn, inputs, actions, default)
     if turn != inputs - 1:
         return False
     winner, best = -1, 0.0

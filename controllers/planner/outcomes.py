@@ -33,7 +33,7 @@ _ZOOM_TOGETHER, _ZOOM_APART = 1.0, 0.7  # the prior's standard deviations
 _NOISE = 0.02  # a variance, in stakes squared
 _WARINESS = 0.15  # the harm expected of the unknown, in stakes, where nothing has ever helped
 _SLIGHT = 0.03  # an outcome below this share of the stakes is neither help nor harm
-_FADING = 45.0  # events
+_FADING, _SLOWEST_FADING = 45.0, 1000.0  # events
 _SETTLING = 50.0  # events without a change, after which lessons fade half as fast
 
 
@@ -135,10 +135,10 @@ def _notice_reversal(outcomes: Record, paid: float) -> None:
     for row in range(outcomes.count):
         neutral += abs(outcomes.paid[row]) <= slight
         opposed += outcomes.paid[row] * math.copysign(1.0, paid) < -slight
-    if abs(paid) > slight and opposed and neutral + opposed == outcomes.count:
+    if abs(paid) > slight and neutral and opposed and neutral + opposed == outcomes.count:
         outcomes.calm = 0.0
         for row in range(outcomes.count - 1, -1, -1):
-            if abs(outcomes.paid[row]) > slight and neutral:
+            if abs(outcomes.paid[row]) > slight:
                 _drop(outcomes, row)
 
 
@@ -156,8 +156,9 @@ def learn(outcomes: Record, point: Floats, paid: float, inputs: int) -> None:
     outcomes.seen += 1
     outcomes.calm += 1
     outcomes.best = 0.0
+    lifetime = min(_SLOWEST_FADING, _FADING * (1 + (outcomes.calm / _SETTLING) ** 2))
     for row in range(outcomes.count):
-        outcomes.age[row] += 1 / (_FADING * (1 + (outcomes.calm / _SETTLING) ** 2))
+        outcomes.age[row] += 1 / lifetime
         if outcomes.paid[row] > _SLIGHT * outcomes.stakes:
             outcomes.best = outcomes.stakes
     outcomes.shortfall += ((outcomes.best - paid) / outcomes.stakes - outcomes.shortfall) / 20

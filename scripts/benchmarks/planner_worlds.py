@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from controllers.problem import Floats, Integers
 class World:
     physics: dict[str, float] = field(default_factory=dict)
     """Changes to the mock's constants."""
-    rules: dict[str, float] = field(default_factory=dict)
+    rules: dict[str, Any] = field(default_factory=dict)
     """Changes to the experiment."""
     actions: int = BASIC_ACTIONS
     period: float = 0.1
@@ -30,7 +31,9 @@ class World:
     shuffled: bool = False
     """The inputs' order and signs, and the actions' order, are drawn for each run."""
     late_action: bool = False
-    """An action takes effect a tick late, and the learner is not told."""
+    """An action takes effect a tick late."""
+    told: bool = False
+    """Whether `did` then holds the action that took effect, or the one asked for."""
 
     def run(self, controller: Spec, base: str, seeds: Sequence[int]) -> list[Score]:
         physics = MockPhysics(len(seeds), replace(UT2004, **self.physics))
@@ -50,12 +53,12 @@ class World:
         learner = controller.build(problem, seeds)
         asked = queued = np.zeros(len(seeds), np.int64)
         while True:
-            seen, rewards, _, status = run.task.step
+            seen, rewards, did, status = run.task.step
             if self.noise:
                 seen = seen + random.normal(0, self.noise * (high - low), seen.shape)
             if self.shuffled:
                 seen = signs * (2 * (seen - low) / (high - low) - 1)[rows, order]
-            asked = learner.act(seen, rewards, asked, status).copy()
+            asked = learner.act(seen, rewards, did if self.told else asked, status).copy()
             if not run.steps_left:
                 return [run.task.score(agent) for agent in range(len(seeds))]
             meant = labels[rows[:, 0], asked]
@@ -82,6 +85,7 @@ CHANGED = {
     "noise 10%": World(noise=0.1),
     "late penalty": World(rules={"late_penalty": 1}),
     "late action": World(late_action=True),
+    "late action, reported": World(late_action=True, told=True),
     "eight actions": World(actions=8),
     "period 0.05": World(period=0.05),
     "period 0.25": World(period=0.25),

@@ -14,5 +14,6 @@ def nth_seed(seed: int, index: int) -> int:
     """The seed of a run, session or agent. The first is `seed` itself, so any can be redone alone.
 
     Counting up instead would make the batches of seeds 1 and 2 share all their runs but one.
+    The others have 32 bits, which is all that some generators take.
     """
-    return derive(seed, index) if index else seed
+    return derive(seed, index) % 2**32 if index else seed

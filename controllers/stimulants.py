@@ -6,13 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from controllers.jit import kernel
+from controllers.jit import kernel, long_kernel
 from controllers.parameters import number, whole
 from controllers.problem import Floats, Integers, Problem, Status
 from controllers.seeds import derive
 from controllers.state import Stateful
 
 MAX_NODES = 4000
+SETTLING_STEPS, MEASURED_STEPS = 400, 1200
+
+Links = tuple[Integers, Integers, Floats]
+"""Targets, sources and weights."""
 
 
 class HandStimuli(Stateful):
@@ -76,17 +80,13 @@ class EchoStateNetwork(Stateful):
 
         for agent, seed in enumerate(seeds):
             random = np.random.default_rng(derive(seed, "reservoir"))
-            matrix = np.hstack(
-                [
-                    _echoing(random, nodes, recurrent) * radius,
-                    _sparse(random, nodes, problem.inputs, inputs),
-                    _sparse(random, nodes, 1, biases),
-                ]
-            )
-            # By source, so that neighbouring links do not wait on the same node's sum.
-            links = np.argsort(matrix.T == 0, axis=None, kind="stable")[: shape[1]]
-            self._sources[agent], self._targets[agent] = np.divmod(links, nodes)
-            self._weights[agent] = matrix.T.flat[links]
+            parts = [
+                _echoing(random, nodes, recurrent, radius),
+                _sparse(random, nodes, range(nodes, self._width - 1), inputs),
+                _sparse(random, nodes, range(self._width - 1, self._width), biases),
+            ]
+            links = (np.concatenate(column) for column in zip(*parts, strict=True))
+            self._targets[agent], self._sources[agent], self._weights[agent] = links
 
     def update(self, observations: Floats, status: Integers) -> None:
         _echo(
@@ -107,20 +107,45 @@ class EchoStateNetwork(Stateful):
         return matrix[:, nodes:-1]
 
 
-def _sparse(random: np.random.Generator, rows: int, columns: int, links: int) -> Floats:
-    matrix = np.zeros((rows, columns))
-    matrix.flat[random.choice(matrix.size, links, replace=False)] = random.uniform(-1, 1, links)
-    return matrix
+def _sparse(random: np.random.Generator, nodes: int, sources: range, count: int) -> Links:
+    # In order of source, so that neighbouring links do not wait on the same node's sum.
+    places = np.sort(random.choice(len(sources) * nodes, count, replace=False, shuffle=False))
+    return places % nodes, sources.start + places // nodes, random.uniform(-1, 1, count)
 
 
-def _echoing(random: np.random.Generator, nodes: int, links: int) -> Floats:
-    """A sparse matrix with a spectral radius of 1."""
+def _echoing(random: np.random.Generator, nodes: int, count: int, radius: float) -> Links:
     while True:
-        matrix = _sparse(random, nodes, nodes, links)
-        # Rounded, because the last digits depend on the linear algebra library and its threads.
-        radius = round(float(np.abs(np.linalg.eigvals(matrix)).max()), 6)
-        if radius > 0.01:
-            return matrix / radius
+        targets, sources, weights = _sparse(random, nodes, range(nodes), count)
+        drawn = _spectral_radius(targets, sources, weights, random.uniform(-1, 1, nodes))
+        if drawn > 0.01:
+            return targets, sources, weights * (radius / drawn)
+
+
+@long_kernel
+def _spectral_radius(
+    targets: Integers, sources: Integers, weights: Floats, vector: Floats
+) -> float:
+    """The rate at which a vector grows in the long run, which is right to a few thousandths.
+
+    Finding eigenvalues would take time cubic in the nodes, and depend on the machine's library.
+    """
+    growth, product = 0.0, np.empty(len(vector))
+    for step in range(-SETTLING_STEPS, MEASURED_STEPS):
+        for node in range(len(vector)):
+            product[node] = 0.0
+        for link in range(len(weights)):
+            product[targets[link]] += weights[link] * vector[sources[link]]
+        squares = 0.0
+        for node in range(len(vector)):
+            squares += product[node] ** 2
+        if not squares:
+            return 0.0
+        scale = 1 / math.sqrt(squares)
+        for node in range(len(vector)):
+            vector[node] = product[node] * scale
+        if step >= 0:
+            growth -= math.log(scale)
+    return math.exp(growth / MEASURED_STEPS)
 
 
 @kernel

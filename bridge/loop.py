@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import signal
 import sys
 import threading
@@ -9,12 +10,16 @@ from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from bridge.signals import termination_signals
+
 if sys.platform == "win32":
     from asyncio import new_event_loop
 else:
     from uvloop import new_event_loop
 
 T = TypeVar("T")
+
+STOP_DEADLINE = 10.0
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:
@@ -49,17 +54,37 @@ def in_background(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterato
         thread.join()
 
 
+def _interrupt() -> None:
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)
+    else:  # to the process, so that it also ends a sleep of the main thread's
+        os.kill(os.getpid(), signal.SIGINT)
+
+
 @contextlib.contextmanager
 def stop_on_signal() -> Iterator[asyncio.Event]:
-    """Gives an event that SIGINT and SIGTERM set, so that a server can wind down in order."""
-    loop = asyncio.get_running_loop()
-    stop = asyncio.Event()
+    """Gives an event that a signal to stop sets, so that a server can wind down in order.
+
+    A plug-in that is stuck would never let the loop see it, so a second Ctrl+C or the deadline
+    raises KeyboardInterrupt in whatever is running.
+    """
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    deadline = threading.Timer(STOP_DEADLINE, _interrupt)
+    deadline.daemon = True
+
+    def handle(number: int, _frame: object) -> None:
+        if deadline.ident is None:
+            deadline.start()
+            loop.call_soon_threadsafe(stop.set)
+        elif number == signal.SIGINT:
+            raise KeyboardInterrupt
+
     previous = {
-        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-        for number in (signal.SIGINT, signal.SIGTERM)
+        number: signal.signal(number, handle) for number in (signal.SIGINT, *termination_signals())
     }
     try:
         yield stop
     finally:
+        deadline.cancel()
         for number, handler in previous.items():
             signal.signal(number, handler)

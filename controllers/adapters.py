@@ -1,5 +1,7 @@
 """Runs users' plug-ins as batches, and checks all that they return."""
 
+import dataclasses
+import inspect
 import operator
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
@@ -29,7 +31,40 @@ def load_class(name: str, *bases: type, **naming: Any) -> Any:
         raise ControllerError(
             f"{name} must be a class derived from controllers.{bases[0].__name__}."
         )
+    if overrides(loaded, "state") != overrides(loaded, "restore"):
+        raise ControllerError(f"{name} must define both state() and restore(), or neither.")
     return loaded
+
+
+def overrides(plug_in: type, method: str) -> bool:
+    base = BatchController if issubclass(plug_in, BatchController) else PlugIn
+    return getattr(plug_in, method) is not getattr(base, method)
+
+
+def bind(
+    plug_in: type[Any], first: Sequence[object], parameters: dict[str, Any]
+) -> inspect.BoundArguments:
+    """The arguments for a plug-in's `__init__`, or a TypeError that says why there are none."""
+    signature = inspect.signature(plug_in)
+    if dataclasses.is_dataclass(plug_in) and "problem" not in signature.parameters:
+        return signature.bind(**parameters)
+    if overrides(plug_in, "__init__"):
+        return signature.bind(*first, **parameters)
+    for name in parameters:
+        if not hasattr(plug_in, name):
+            raise TypeError(f"it has no parameter or attribute {name!r}")
+    return signature.bind(*first)
+
+
+def make(plug_in: type[Any], problem: Problem, seed: Any, parameters: dict[str, Any]) -> Any:
+    """An instance whose base is set up, whether or not its own `__init__` sees to that."""
+    arguments, instance = bind(plug_in, (problem, seed), parameters), object.__new__(plug_in)
+    base: Any = BatchController if isinstance(instance, BatchController) else PlugIn
+    base.__init__(instance, problem, seed)
+    plug_in.__init__(instance, *arguments.args, **arguments.kwargs)
+    if not overrides(plug_in, "__init__"):
+        vars(instance).update(parameters)
+    return instance
 
 
 def _index(value: Any, count: int, plug_in: object) -> int:
@@ -62,14 +97,15 @@ class Crowd(Generic[P]):
     """An instance of a plug-in for each agent."""
 
     def __init__(
-        self, plug_in: type[P], problem: Problem, seeds: Sequence[int], **parameters: Any
+        self, plug_in: type[P], problem: Problem, seeds: Sequence[int], /, **parameters: Any
     ) -> None:
-        self.members = [plug_in(problem, seed, **parameters) for seed in seeds]
+        self.members: list[P] = [make(plug_in, problem, seed, parameters) for seed in seeds]
 
     def state(self) -> State:
-        state: State = {}
+        state: State = {"count": np.array(len(self.members))}
         for agent, member in enumerate(self.members):
-            state |= prefixed(str(agent), _numeric_copy(member.state(), member))
+            # Through the class, since "state" is a likely name for an attribute.
+            state |= prefixed(str(agent), _numeric_copy(type(member).state(member), member))
         return state
 
     def restore(self, state: State) -> None:
@@ -77,8 +113,9 @@ class Crowd(Generic[P]):
         for key, array in state.items():
             agent, _, name = key.partition(".")
             states.setdefault(agent, {})[name] = array
+        copies = np.array_equal(state.get("count", 0), 1)
         for index, member in enumerate(self.members):
-            if own := states.get("0" if states.keys() == {"0"} else str(index)):
+            if own := states.get("0" if copies else str(index)):
                 member.restore({name: array.copy() for name, array in own.items()})
 
 
@@ -142,7 +179,7 @@ class CheckedBatch(BatchController):
         return self.actions
 
     def state(self) -> State:
-        return _numeric_copy(self._plug_in.state(), self._plug_in)
+        return _numeric_copy(type(self._plug_in).state(self._plug_in), self._plug_in)
 
     def restore(self, state: State) -> None:
         self._plug_in.restore({name: array.copy() for name, array in state.items()})

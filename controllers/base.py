@@ -16,7 +16,6 @@ class PlugIn:
     def __init__(self, problem: Problem, seed: int, **parameters: Any) -> None:
         self.problem = problem
         self.seed = seed
-        self.parameters = parameters
 
     def state(self) -> State:
         """Arrays of numbers that hold everything the future depends on."""
@@ -92,8 +91,8 @@ class BatchController(Stateful):
     ) -> Integers:
         """Takes a row for each agent and returns each one's action.
 
-        `status` holds values of `Status`. Unless it is FIRST, `did` is one of the problem's
-        actions. Both the arguments and the result may be overwritten by the next tick.
+        `status` holds values of `Status`. Both the arguments and the result may be overwritten by
+        the next tick.
         """
         raise NotImplementedError(f"{type(self).__name__} must define act()")
 

@@ -1,5 +1,6 @@
 """Turns a name that the user gave into the code that it stands for."""
 
+import contextlib
 import difflib
 import functools
 import hashlib
@@ -30,9 +31,12 @@ def load(name: str, kind: str, *, group: str | None = None, built_in: Iterable[s
     if not source and name not in plug_ins:
         raise _unknown(name, kind, [*built_in, *plug_ins])
     try:
-        if group and not source:
-            return entry_points(group=group)[name].load()
-        module = _import_file(Path(source).resolve()) if source.endswith(".py") else _import(source)
+        # Standard output is for results, and the user's paths must keep their meaning.
+        with contextlib.redirect_stdout(sys.stderr), contextlib.chdir(Path.cwd()):
+            if group and not source:
+                return entry_points(group=group)[name].load()
+            in_file = source.endswith(".py")
+            module = _import_file(Path(source).resolve()) if in_file else _import(source)
         if not hasattr(module, attribute):
             raise LookupError(f"{source} has no {attribute}")
         return getattr(module, attribute)
@@ -50,15 +54,20 @@ def _unknown(name: str, kind: str, known: list[str]) -> ControllerError:
     return ControllerError(f"There is no {kind} {name!r}; use {choices} or file.py:Name.")
 
 
-def _import(name: str) -> ModuleType:
+def _allow_imports_from(folder: Path) -> None:
     # Last in the path, so that a user's file cannot shadow an installed package.
-    if (folder := str(Path.cwd())) not in sys.path:
-        sys.path.append(folder)
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _import(name: str) -> ModuleType:
+    _allow_imports_from(Path.cwd())
     return importlib.import_module(name)
 
 
 @functools.cache
 def _import_file(path: Path) -> ModuleType:
+    _allow_imports_from(path.parent)
     private_name = "_tickbridge_plugin_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
     spec = importlib.util.spec_from_file_location(private_name, path)
     assert spec is not None

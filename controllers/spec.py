@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from controllers import adapters, catalogue
-from controllers.base import BatchController, Controller, Discretiser, PlugIn, Stimulant
+from controllers.base import BatchController, Controller, Discretiser, Stimulant
 from controllers.errors import ControllerError
 from controllers.parameters import number
 from controllers.problem import Problem
@@ -73,7 +73,7 @@ class Spec:
             return
         (plug_in,) = self.plug_in_classes()
         try:
-            inspect.signature(plug_in).bind(None, None, **self._arguments(plug_in))
+            adapters.bind(plug_in, (None, None), self._arguments(plug_in))
         except TypeError as error:
             raise ControllerError(
                 f"{self.name} cannot be built ({error}); its __init__ must take "
@@ -88,9 +88,17 @@ class Spec:
         naming = {"group": ENTRY_POINTS, "built_in": catalogue.BUILT_INS}
         return [adapters.load_class(self.name, Controller, BatchController, **naming)]
 
-    def lacks_state_hook(self) -> bool:
-        """Whether this names a plug-in that would forget what it knows when it is saved."""
-        return any(plug_in.state is PlugIn.state for plug_in in self.plug_in_classes())
+    def lacks_state_hook(self, problem: Problem) -> bool:
+        """Whether this is a plug-in controller that would forget all when it is saved."""
+        if catalogue.find(self.name):
+            return False
+        (plug_in,) = self.plug_in_classes()
+        if adapters.overrides(plug_in, "state") or issubclass(plug_in, Controller):
+            return not adapters.overrides(plug_in, "state")
+        try:
+            return not self.build(problem, [0]).state()  # a batch may `keep` its arrays instead
+        except Exception:  # it is made for another problem
+            return False
 
     def build(
         self, problem: Problem, seeds: Sequence[int], *, frozen: bool = False
@@ -106,7 +114,7 @@ class Spec:
             if issubclass(plug_in, Controller):
                 controller = adapters.Controllers(plug_in, problem, seeds, **arguments)
             else:
-                batch = plug_in(problem, seeds, **arguments)
+                batch = adapters.make(plug_in, problem, seeds, arguments)
                 controller = adapters.CheckedBatch(batch, problem, seeds)
         controller.period = number("period", given.get("period", controller.period), *PERIODS)
         controller.frozen = frozen

@@ -22,6 +22,7 @@ from bridge.cli import (
     sessions,
     ut2004,
 )
+from bridge.signals import termination_signals
 
 app = typer.Typer(
     help="A bridge between game engines and learning agents.",
@@ -67,7 +68,8 @@ def _root(
 
 def main() -> None:
     # Leave through `finally` blocks, which stop the engines that we started.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for termination in termination_signals():
+        signal.signal(termination, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="tickbridge")
     except Exception as error:

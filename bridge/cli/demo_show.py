@@ -85,8 +85,13 @@ def _print_fitness(scores: dict[str, list[Score]], runs: int) -> None:
     first = next(iter(scores.values()))[0]
     rows = [
         [f"{number * WINDOW}-{(number + 1) * WINDOW} s"]
-        + [_mean([s.windows[number - s.first_window] for s in cell]) for cell in scores.values()]
-        for number in range(first.first_window, first.first_window + len(first.windows))
+        + [
+            _mean([w for s in cell for w in s.windows[index : index + 1]])
+            for cell in scores.values()
+        ]
+        for index, number in enumerate(
+            range(first.first_window, first.first_window + len(first.windows))
+        )
     ]
     rows.append(["overall", *(_mean([s.overall for s in cell]) for cell in scores.values())])
     title = f"Fitness, mean of {runs} runs (1 would be no damage and no movement)"

@@ -69,7 +69,10 @@ def remove(name: Name, state: options.State = None) -> None:
 def _open(state: Path | None) -> contextlib.closing["Store"]:
     from bridge.storage.store import Store
 
-    return contextlib.closing(Store(options.state_folder(state)))
+    folder = options.state_folder(state)
+    if state and not folder.is_dir():
+        raise BridgeError(f"There is no folder {folder}; give the --state that the daemon had.")
+    return contextlib.closing(Store(folder))
 
 
 def _unknown(name: str) -> BridgeError:

@@ -1,5 +1,7 @@
 """Which session may write the brain file, so that no learning is ever overwritten."""
 
+import contextlib
+import stat
 from pathlib import Path
 
 import structlog
@@ -21,6 +23,10 @@ class BrainFile:
         self._lock = FileLock(self._path.with_name(f".{self._path.name}.lock"), thread_local=False)
         self._owner: str | None = None
         self._targets: dict[str, Path] = {}
+        self._seen: tuple[int, int] | None = None
+        if not frozen:  # so that a folder which cannot be written is noticed at start
+            with contextlib.suppress(Timeout), self._lock.acquire(blocking=False):
+                pass
 
     def start(self, setup: Setup) -> Brain | None:
         """What a new session starts from."""
@@ -43,8 +49,15 @@ class BrainFile:
 
     def save(self, snapshot: Snapshot) -> None:
         target = self._targets.get(snapshot.progress.setup.id)
-        if target and snapshot.progress.ticks:
-            snapshot.brain().write(target)
+        if not (target and snapshot.progress.ticks):
+            return
+        if target == self._path and not self._ours_to_replace():
+            target = self._aim_beside(
+                snapshot.progress.setup, "the brain is read-only or was replaced"
+            )
+        snapshot.brain().write(target)
+        if target == self._path:
+            self._seen = self._stamp()
 
     def release(self, setup: Setup) -> None:
         self._targets.pop(setup.id, None)
@@ -62,19 +75,29 @@ class BrainFile:
             self._lock.acquire(blocking=False)
         except Timeout:
             return False
-        self._owner = setup.id
+        self._owner, self._seen = setup.id, self._stamp()
         return True
 
+    def _stamp(self) -> tuple[int, int] | None:
+        return (
+            (self._path.stat().st_mtime_ns, self._path.stat().st_size)
+            if self._path.exists()
+            else None
+        )
+
+    def _ours_to_replace(self) -> bool:
+        if (stamp := self._stamp()) is None:
+            return True
+        return stamp == self._seen and bool(self._path.stat().st_mode & stat.S_IWUSR)
+
     def _aim(self, setup: Setup) -> None:
-        target = self._path
-        if self._owner != setup.id:
-            label = (
-                setup.id if setup.name == setup.id else f"{file_stem(setup.name)}-{setup.id[:6]}"
-            )
-            target = target.with_stem(f"{target.stem}.{label}")
-            log.warning(
-                "another session has the brain; saving beside it",
-                session=setup.name,
-                file=str(target),
-            )
-        self._targets[setup.id] = target
+        if self._owner == setup.id:
+            self._targets[setup.id] = self._path
+        else:
+            self._aim_beside(setup, "another session has the brain")
+
+    def _aim_beside(self, setup: Setup, reason: str) -> Path:
+        label = setup.id if setup.name == setup.id else f"{file_stem(setup.name)}-{setup.id[:6]}"
+        target = self._targets[setup.id] = self._path.with_stem(f"{self._path.stem}.{label}")
+        log.warning(f"{reason}; saving beside it", session=setup.name, file=str(target))
+        return target

@@ -1,4 +1,4 @@
-"""Makes sessions. This can take seconds, so the daemon does it off the event loop."""
+"""Makes sessions, new or from what was saved. This can take seconds."""
 
 import functools
 from dataclasses import replace
@@ -36,11 +36,14 @@ def build(setup: Setup, spec: Spec, brain: Brain | None) -> Session:
     return session
 
 
-def rebuild(snapshot: Snapshot, current: Spec) -> Session:
+def stored_spec(snapshot: Snapshot, current: Spec) -> Spec:
     """A session keeps its own controller, as long as that is built in or the daemon's too."""
     stored = snapshot.progress.setup.controller
     given = current if current.same_as(Spec.parse(stored)) else None
-    spec = for_stored(stored, given, "The session")
+    return for_stored(stored, given, "The session")
+
+
+def rebuild(snapshot: Snapshot, spec: Spec) -> Session:
     compile_kernels(spec)
     return Session.resume(snapshot, spec)
 

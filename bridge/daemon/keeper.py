@@ -12,6 +12,7 @@ import structlog
 from bridge.daemon.brains import BrainFile
 from bridge.daemon.settings import Settings
 from bridge.storage import recording
+from bridge.storage.container import StorageError
 from bridge.storage.snapshot import Setup, Snapshot
 from bridge.storage.store import Row, Store
 
@@ -37,11 +38,16 @@ class Keeper:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        for folder in settings.record, settings.brain and settings.brain.parent:
-            if folder:
-                folder.mkdir(parents=True, exist_ok=True)
-        self.brain = BrainFile(settings.brain, settings.frozen) if settings.brain else None
-        self._store = Store(settings.state) if settings.state else None
+        try:
+            for folder in settings.record, settings.brain and settings.brain.parent:
+                if folder:
+                    folder.mkdir(parents=True, exist_ok=True)
+            self.brain = BrainFile(settings.brain, settings.frozen) if settings.brain else None
+            self._store = Store(settings.state) if settings.state else None
+        except OSError as error:
+            raise StorageError(
+                f"Cannot write {error.filename} ({error.strerror}); choose another place for it."
+            ) from error
         self._thread = ThreadPoolExecutor(1, "keeper")
         self._unsaved: dict[str, Row] = {}
         self._recording: set[str] = set()
@@ -66,12 +72,18 @@ class Keeper:
                     self.brain.save(parcel.snapshot)
             if self.brain and parcel.closing:
                 self.brain.release(parcel.setup)
-            if self._store and parcel.snapshot and not parcel.opening:
-                with self._reported(f"session {parcel.setup.name!r}"):
-                    self._unsaved[parcel.setup.name] = Row.of(parcel.snapshot)
+            if parcel.snapshot and not parcel.opening:
+                self.store(parcel.snapshot)
                 self._prunable |= parcel.closing
         if "the sessions" not in self._failing:  # otherwise `tidy` tries again, now and then
             self._save()
+
+    def store(self, snapshot: Snapshot) -> None:
+        """Adds a session to those that the next `write` or `tidy` saves."""
+        if self._store:
+            name = snapshot.progress.setup.name
+            with self._reported(f"session {name!r}"):
+                self._unsaved[name] = Row.of(snapshot)
 
     def tidy(self) -> None:
         self._save()
@@ -102,13 +114,13 @@ class Keeper:
         assert self._settings.record is not None
         setup = parcel.setup
         path = recording.path_for(self._settings.record, setup.name)
-        unbroken = setup.id in self._recording
+        unbroken = setup.id in self._recording and path.exists() and path.stat().st_size > 0
         self._recording.discard(setup.id)
         if parcel.opening:
             recording.append(path, parcel.snapshot, parcel.exchanges)
         elif unbroken:
             recording.append(path, None, parcel.exchanges)
-        elif parcel.snapshot:  # exchanges were lost, so a new part starts from the present state
+        elif parcel.snapshot:  # exchanges were lost or moved, so a new part starts from here
             recording.append(path, parcel.snapshot, ())
         if not parcel.closing:
             self._recording.add(setup.id)

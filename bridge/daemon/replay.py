@@ -26,10 +26,18 @@ class Replayed:
 
 def replay(path: Path, controller: Spec | None = None) -> Iterator[Session | Replayed]:
     """Each part's session as it starts, then each of its ticks and its bye."""
+    session: Session | None = None
     for item in recording.read(path):
         if isinstance(item, Snapshot):
-            spec = for_stored(item.progress.setup.controller, controller, str(path))
-            session = Session.resume(item, spec)
+            setup, ticks = item.progress.setup, item.progress.ticks
+            if (
+                session
+                and setup.from_memory
+                and (session.setup.id, session.ticks) == (setup.id, ticks)
+            ):
+                session.greet(setup.hello, setup.frozen, from_memory=True)
+            else:
+                session = Session.resume(item, for_stored(setup.controller, controller, str(path)))
             yield session
-        elif not item.reply.startswith((b"<welcome ", b"<error ")):
+        elif session and not item.reply.startswith((b"<welcome ", b"<error ")):
             yield Replayed(session, item, session.answer(item.message))

@@ -15,6 +15,7 @@ from bridge.daemon.building import compile_kernels
 from bridge.daemon.connection import Connection
 from bridge.daemon.sessions import Sessions
 from bridge.daemon.settings import Settings
+from bridge.dodge.task import dodge_problem
 from bridge.errors import BridgeError
 from bridge.protocol.errors import Code, ProtocolError
 
@@ -86,7 +87,8 @@ async def serve(settings: Settings) -> AsyncIterator[Daemon]:
     """Serves on the running loop for the length of the block. On leaving it, all is saved."""
     settings.controller.check()
     compile_kernels(settings.controller)
-    if (settings.state or settings.brain) and settings.controller.lacks_state_hook():
+    saving = settings.state or settings.brain
+    if saving and settings.controller.lacks_state_hook(dodge_problem(settings.actions)):
         log.warning(
             "the plug-in has no state() and restore(), so what it learns cannot be saved",
             controller=str(settings.controller),

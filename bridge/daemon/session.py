@@ -65,10 +65,12 @@ class Session(Stateful):
         """The reply to a line. What this raises is the controller's doing."""
         raise NotImplementedError
 
-    def greet(self, hello: Hello, frozen: bool) -> None:
+    def greet(self, hello: Hello, frozen: bool, *, from_memory: bool) -> None:
         """Carries on under a new connection."""
         kept = self.setup.kept or hello.human
-        self.setup = replace(self.setup, hello=hello, kept=kept, frozen=frozen)
+        self.setup = replace(
+            self.setup, hello=hello, kept=kept, frozen=frozen, from_memory=from_memory
+        )
         self.controller.frozen, self.finished = frozen, False
 
     def score(self) -> Score | None:
@@ -119,8 +121,8 @@ class DodgeSession(Session):
     def actions(self, actions: tuple[int, ...]) -> None:
         (self._action,) = actions
 
-    def greet(self, hello: Hello, frozen: bool) -> None:
-        super().greet(hello, frozen)
+    def greet(self, hello: Hello, frozen: bool, *, from_memory: bool) -> None:
+        super().greet(hello, frozen, from_memory=from_memory)
         self.task.max_damage = hello.max_damage
 
     def answer(self, line: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """A session's life: admitted, started or resumed, saved, released."""
 
 import asyncio
+import contextlib
 import hmac
 import math
 import secrets
@@ -10,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 import structlog
 
-from bridge.daemon.building import build, rebuild
+from bridge.daemon.building import build, rebuild, stored_spec
 from bridge.daemon.keeper import Keeper, Parcel
 from bridge.daemon.session import Session, problem_for
 from bridge.daemon.settings import Settings
@@ -19,7 +20,7 @@ from bridge.protocol.errors import Code, ProtocolError
 from bridge.protocol.messages import Hello, Welcome
 from bridge.storage.container import StorageError
 from bridge.storage.snapshot import Setup, Snapshot
-from controllers import ControllerError
+from controllers import ControllerError, Spec
 from controllers.seeds import nth_seed
 
 log = structlog.get_logger()
@@ -52,7 +53,7 @@ class Sessions:
         self.on_release: list[Callable[[Session], None]] = []
         self._keeper = Keeper(settings)
         self._opening: dict[str, asyncio.Event] = {}
-        self._parked: dict[str, Session] = {}  # dropped, and with nowhere else to wait
+        self._parked: dict[str, Session] = {}  # dropped, and not safe on disk
         self._load = 0
         self._started = 0
 
@@ -101,10 +102,14 @@ class Sessions:
     def release(self, seat: Seat, reason: str) -> None:
         session, setup = seat.session, seat.session.setup
         del self.seats[setup.name]
+        self._parked.pop(setup.name, None)
         self._load -= _load(setup.hello)
         self._write([self._parcel(seat, closing=True)])
-        unsaveable = not self.settings.state or session.spec.lacks_state_hook()
-        if unsaveable and not (session.finished or seat.failed):
+        # A plug-in may know more than its state hook gives, if it has one at all.
+        saved_whole = self.settings.state and session.spec.built_in
+        if seat.failed:
+            self._rescue(session)
+        elif not (saved_whole or session.finished):
             self._park(session)
         log.info("session ended", session=setup.name, reason=reason, **_health(session))
         for callback in self.on_release:
@@ -117,7 +122,8 @@ class Sessions:
             parcels, end = [], time.perf_counter() + SAVE_SLICE
             while waiting and time.perf_counter() < end:
                 name, seat = waiting.pop()
-                if self.seats.get(name) is seat and seat.saved_ticks != seat.session.ticks:
+                changed = seat.exchanges or seat.saved_ticks != seat.session.ticks
+                if changed and self.seats.get(name) is seat:
                     parcels.append(self._parcel(seat))
             self._write(parcels)
             await asyncio.sleep(0)
@@ -157,32 +163,46 @@ class Sessions:
         problem, kept = problem_for(hello, settings.actions), bool(hello.session) or hello.human
         setup = Setup(name, unique, str(spec), seed, problem, hello, kept, settings.frozen)
         if not (keeper.brain and self.use_brain and spec == settings.controller):
-            return await asyncio.to_thread(build, setup, spec, None)
+            return await _make(spec, build, setup, spec, None)
         try:
             brain = await keeper.submit(keeper.brain.start, setup)
-            return await asyncio.to_thread(build, setup, spec, brain)
+            return await _make(spec, build, setup, spec, brain)
         except BaseException:
             keeper.submit(keeper.brain.release, setup)
             raise
 
     async def _resume(self, name: str, hello: Hello) -> Session | None:
-        keeper = self._keeper
-        if session := self._parked.get(name):
-            _check_same_problem(session.setup, hello)
-            del self._parked[name]
-        elif snapshot := await keeper.submit(keeper.load, name):
+        settings, keeper = self.settings, self._keeper
+        snapshot, parked = await keeper.submit(keeper.load, name), self._parked.get(name)
+        # The store has the last word: the session may have been removed, or gone on elsewhere.
+        if parked and (
+            not settings.state or (snapshot and snapshot.progress.ticks <= parked.ticks)
+        ):
+            _check_same_problem(parked.setup, hello)
+            session = self._parked.pop(name)
+        elif snapshot:
             _check_same_problem(snapshot.progress.setup, hello)
-            session = await asyncio.to_thread(rebuild, snapshot, self.controller)
+            spec = stored_spec(snapshot, self.controller)
+            session = await _make(spec, rebuild, snapshot, spec)
         else:
             return None
-        session.greet(hello, self.settings.frozen)
-        if keeper.brain and session.spec.same_as(self.settings.controller):
+        session.greet(hello, settings.frozen, from_memory=session is parked)
+        fits = session.setup.problem == problem_for(hello, settings.actions)
+        if keeper.brain and fits and session.spec.same_as(settings.controller):
             try:
                 await keeper.submit(keeper.brain.resume, session.setup)
             except BaseException:
                 keeper.submit(keeper.brain.release, session.setup)
                 raise
         return session
+
+    def _rescue(self, session: Session) -> None:
+        """A failed controller's state may be spoilt, so it must not replace the last good one."""
+        name = f"failed-{secrets.token_hex(8)}"
+        with contextlib.suppress(Exception, SystemExit):
+            if self.settings.state and session.ticks:
+                self._keeper.submit(self._keeper.store, session.snapshot().renamed(name))
+                log.info("its latest state is saved apart", session=session.setup.name, name=name)
 
     def _park(self, session: Session) -> None:
         parked, limits = self._parked, self.settings.limits
@@ -212,6 +232,11 @@ def too_many_sessions(limit: int) -> ProtocolError:
     return ProtocolError(
         Code.TOO_MANY_SESSIONS, f"The daemon is at its limit of {limit} sessions (--max-sessions)."
     )
+
+
+async def _make(spec: Spec, maker: Callable[..., Session], *arguments: object) -> Session:
+    """A built-in is made off the loop. A plug-in may need to stay on the thread that it acts on."""
+    return await asyncio.to_thread(maker, *arguments) if spec.built_in else maker(*arguments)
 
 
 def _check_same_problem(setup: Setup, hello: Hello) -> None:

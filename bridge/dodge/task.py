@@ -134,7 +134,8 @@ def _observe(
         inputs = (tick.p, tick.t, tick.y, tick.z, tick.vz, tick.crouching, tick.jumping)
         for i in range(observations.shape[1]):
             observations[agent, i] = _bounded(inputs[i])
-        did[agent], rewards[agent], status[agent] = tick.did, 0.0, Status.FIRST.value
+        did[agent] = tick.did if tick.did < actions else 0
+        rewards[agent], status[agent] = 0.0, Status.FIRST.value
 
         seconds, fired = tick.time - last[_TIME], tick.shots - last[_SHOTS]
         if follows and 0 <= seconds <= MAX_GAP and fired >= 0:

@@ -18,7 +18,8 @@ class Lines:
         end = buffer.find(10, self._searched)
         if (len(buffer) if end < 0 else end) > self.limit:
             raise ProtocolError(
-                Code.LINE_TOO_LONG, f"A line is longer than the limit of {self.limit} bytes."
+                Code.LINE_TOO_LONG,
+                f"A line is longer than the limit of {self.limit} bytes (--max-line).",
             )
         if end < 0:
             self._searched = len(buffer)

@@ -1,6 +1,6 @@
 """A session at one moment: all that it takes to go on from there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from bridge.protocol.messages import Hello
@@ -28,6 +28,8 @@ class Setup:
     frozen: bool = False
     brain_revision: str | None = None
     """Of the brain that it started from."""
+    from_memory: bool = False
+    """Whether this connection took over the very learner of the last, not its saved state."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class Snapshot:
 
     def pack(self) -> bytes:
         return container.pack("session", self.progress, self.arrays)
+
+    def renamed(self, name: str) -> Self:
+        setup = replace(self.progress.setup, name=name, id=name)
+        return replace(self, progress=replace(self.progress, setup=setup))
 
     def brain(self) -> Brain:
         setup = self.progress.setup

@@ -18,11 +18,17 @@ MAX_SESSION_BYTES = 900_000_000  # SQLite takes a value of up to 1e9
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS sessions (
-    name TEXT PRIMARY KEY, kept INTEGER, finished INTEGER, saved REAL, size INTEGER, snapshot BLOB
+    name TEXT PRIMARY KEY, ticks INTEGER, kept INTEGER, finished INTEGER, saved REAL,
+    size INTEGER, snapshot BLOB
 );
 CREATE INDEX IF NOT EXISTS unnamed ON sessions (finished, saved DESC, size) WHERE NOT kept;
 PRAGMA user_version = {VERSION};
 COMMIT;
+"""
+# A session may have moved on in another daemon while this one held its dead connection.
+_SAVE = """
+REPLACE INTO sessions SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
+WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE name = ?1 AND ticks > ?2)
 """
 # Finished sessions are counted apart, so that a batch of them never pushes out a paused game.
 _PRUNE = """
@@ -41,6 +47,7 @@ def _unpack(name: str, data: bytes) -> Snapshot:
 
 class Row(NamedTuple):
     name: str
+    ticks: int
     kept: bool
     finished: bool
     saved: float
@@ -54,7 +61,9 @@ class Row(NamedTuple):
             raise StorageError(
                 f"The state of {setup.name!r} has passed the limit of {MAX_SESSION_BYTES} bytes."
             )
-        return cls(setup.name, setup.kept, progress.finished, time.time(), len(data), data)
+        return cls(
+            setup.name, progress.ticks, setup.kept, progress.finished, time.time(), len(data), data
+        )
 
     def snapshot(self) -> Snapshot:
         return _unpack(self.name, self.data)
@@ -78,9 +87,9 @@ class Store:
         self._database.close()
 
     def save(self, rows: Iterable[Row]) -> None:
-        """Saves all or none."""
+        """Saves all or none, but never over a session of that name that has come further."""
         with self._explained(), self._database:
-            self._database.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._database.executemany(_SAVE, rows)
 
     def load(self, name: str) -> Snapshot | None:
         with self._explained():

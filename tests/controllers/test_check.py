@@ -61,6 +61,9 @@ class NeverRestores(Counts):
     def state(self):
         return {"count": np.array(self.count)}
 
+    def restore(self, state):
+        pass
+
 
 class Restores(NeverRestores):
     def restore(self, state):

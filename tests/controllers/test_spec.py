@@ -11,6 +11,7 @@ from tests.controllers.test_built_ins import step
 DODGE = dodge_problem()
 
 PLUG_INS = """
+from dataclasses import dataclass
 import numpy as np
 from controllers import BatchController, Controller, Discretiser, Stimulant
 
@@ -34,6 +35,36 @@ class Counter(Controller):
 class Unsaveable(Fixed):
     def state(self):
         return {"table": {1: 2}}
+    def restore(self, state):
+        pass
+
+class HalfHook(Fixed):
+    def state(self):
+        return {}
+
+@dataclass
+class Fields(Controller):
+    label: str = "x"
+    action: int = 1
+    def act(self, observation, reward):
+        self.state = "a name that newcomers like"
+        return self.action + self.seed
+
+class Attributes(Controller):
+    action = 1
+    def act(self, observation, reward):
+        return self.action
+
+class Lazy(Controller):
+    table = {}
+    def state(self):
+        return self.table
+    def restore(self, state):
+        self.table = state
+
+class Keeping(BatchController):
+    def __init__(self, problem, seeds):
+        self.keep("counts", np.zeros(len(seeds)))
 
 class Stray(BatchController):
     def act(self, observations, rewards, did, status):
@@ -150,3 +181,38 @@ def test_a_plug_in_may_have_moved_since_it_was_stored():
     assert for_stored("old/a.py:B,x=1", moved, "It") is moved
     with pytest.raises(ControllerError, match="was made with"):
         for_stored("old/a.py:B,x=2", moved, "It")
+
+
+@pytest.mark.parametrize("name", ["Fields", "Attributes"])
+def test_parameters_reach_a_class_without_a_constructor_of_its_own(file, name):
+    controller = build(f"{file}:{name},action=2")
+    assert [step(build(f"{file}:{name}"), [0] * 4), step(controller, [0] * 4)] == [1, 2]
+    assert list(controller.state()) == ["agent.count"]
+    with pytest.raises(ControllerError, match="typo"):
+        build(f"{file}:{name},typo=2")
+
+
+def test_a_missing_state_hook_is_noticed(file):
+    names = "Fixed", "Stray", "Counter", "Keeping"
+    lacking = [Spec(f"{file}:{name}").lacks_state_hook(DODGE) for name in names]
+    assert lacking == [True, True, False, False]
+    with pytest.raises(ControllerError, match="both state"):
+        build(f"{file}:HalfHook")
+
+
+def test_an_agent_with_nothing_saved_does_not_get_anothers_state(file):
+    before, after = build(f"{file}:Lazy", [1, 2]), build(f"{file}:Lazy", [1, 2])
+    before.members[0].table = {"a": 1}
+    after.restore(before.state())
+    assert [member.table for member in after.members] == [{"a": 1}, {}]
+
+
+def test_a_file_may_import_its_neighbours_print_and_wander(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "a_neighbour.py").write_text(PLUG_INS)
+    (tmp_path / "mine.py").write_text(
+        "import os; os.chdir('..'); print(1); from a_neighbour import *"
+    )
+    monkeypatch.chdir(tmp_path)
+    assert step(build("mine.py:Fixed"), [0] * 4) == 1
+    assert capsys.readouterr().out == ""

@@ -99,3 +99,25 @@ def test_a_plug_in_keeps_its_state_through_the_hook(daemon, brain, plug_in):
         with daemon(name, brain=brain) as port:
             assert session(port, 0, 4) == expected
     assert "name it again" in refusal("serve", "--port", 0, "--brain", brain)
+
+
+@pytest.mark.parametrize("meddle", [lambda p: p.write_bytes(b"mine"), lambda p: p.chmod(0o444)])
+def test_a_brain_that_the_user_replaces_or_protects_is_left_alone(daemon, brain, meddle):
+    with daemon(brain=brain) as port:
+        session(port, 0, 5)
+    with daemon(brain=brain) as port, Peer(port) as peer:
+        peer.hello()
+        meddle(brain)
+        before = brain.read_bytes()
+        peer.play(0, 9)
+    assert brain.read_bytes() == before
+    assert [Brain.read(path).header.ticks for path in brain.parent.glob("bot.*.brain")] == [9]
+
+
+def test_a_resumed_session_with_other_actions_does_not_become_the_brain(daemon, brain):
+    with daemon() as port:
+        session(port, 0, 5, session="old")
+    with daemon(brain=brain, actions=8) as port:
+        session(port, 5, 10, session="old")
+        session(port, 0, 3)
+    assert ticks_by_file(brain) == (3, [])

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.bridge.daemon.support import Peer, session
+from tests.bridge.daemon.support import Peer, eventually, session
 from tests.support import refusal, tickbridge
 
 
@@ -32,8 +32,23 @@ def test_the_first_differing_action_is_reported(recording):
 
 
 def test_a_plug_in_must_be_named_again(daemon, plug_in, tmp_path):
-    name = plug_in(" def act(self, o, r): return int(o[0])")
+    name = plug_in(" k = 0\n def act(self, o, r):\n  self.k += 1\n  return self.k % 3")
     with daemon(name, record=tmp_path) as port:
-        session(port, 0, 30, session="a")
+        session(port, 0, 10, session="a", bye=False)
+        session(port, 10, 30, session="a")
     assert "--controller" in refusal("replay", tmp_path / "a.ticks")
     assert "30 ticks" in tickbridge("replay", tmp_path / "a.ticks", "--controller", name).stdout
+
+
+def test_repeats_are_written_and_a_moved_recording_starts_anew(daemon, tmp_path):
+    path = tmp_path / "a.ticks"
+    with daemon(record=tmp_path) as port, Peer(port) as peer:
+        peer.hello(session="a")
+        for count in 1, 2:
+            peer.play(0, 1)
+            eventually(lambda: path.exists() and path.read_text().count("<tick ") == count)  # noqa: B023
+        path.rename(tmp_path / "old")
+        peer.play(1, 2)
+        eventually(path.exists)
+        peer.play(2, 6)
+    assert tickbridge("replay", path).stdout.startswith("4 ticks")

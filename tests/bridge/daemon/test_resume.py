@@ -1,6 +1,7 @@
 import contextlib
 import json
 import random
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -130,14 +131,70 @@ def test_a_connected_session_is_saved_as_it_goes(daemon, tmp_path):
 def test_killing_quake2_loses_no_learning(daemon, tmp_path):
     require_quake2()
     with daemon() as port:
-        with driver(port, "quake2", session="q") as lockstep:
-            steps(lockstep, 700)
-            lockstep.arena.physics.server.engine.process.kill()
-            with pytest.raises(Quake2Error):
-                steps(lockstep)
-        result = run_engine("quake2", NAMED["yd"], Address(LOOPBACK, port), session="q", seed=1)
-    assert result.ticks == 700 + 1200
-    assert saved(tmp_path / "state", "q").progress.setup.seed == 9
+        for name in "killed", "unharmed":
+            with driver(port, "quake2", session=name) as lockstep:
+                steps(lockstep, 700)
+                if name == "killed":
+                    lockstep.arena.physics.server.engine.process.kill()
+                    with pytest.raises(Quake2Error):
+                        steps(lockstep)
+        address = Address(LOOPBACK, port)
+        results = [
+            run_engine("quake2", NAMED["yd"], address, session=name, seed=9)
+            for name in ("killed", "unharmed", "new")
+        ]
+    killed, unharmed, new = (
+        saved(tmp_path / "state", name).arrays["learner.weights"].tolist()
+        for name in ("killed", "unharmed", "new")
+    )
+    assert results[0] == results[1]
+    assert results[0].ticks == 700 + 1200
+    assert killed == unharmed != new
+
+
+def test_a_stale_daemon_does_not_undo_what_another_has_saved(daemon, tmp_path):
+    with daemon() as stale, Peer(stale) as half_dead:
+        half_dead.hello(session="a")
+        half_dead.play(0, 10)
+        eventually(lambda: (s := saved(tmp_path / "state", "a")) and s.progress.ticks == 10)
+        with daemon() as port:
+            session(port, 10, 50, session="a")
+    assert saved(tmp_path / "state", "a").progress.ticks == 50
+
+
+def test_what_a_failed_plug_in_had_learned_is_saved_apart(daemon, plug_in, tmp_path):
+    name = plug_in(
+        " seen = 0\n def act(self, o, r):\n  self.seen += 1\n  return 0 // (5 - self.seen)\n"
+        " def state(self): return {'seen': self.seen}\n def restore(self, state): pass"
+    )
+    with daemon(name) as port, Peer(port) as peer, pytest.raises(KeyError):
+        peer.hello(), peer.play(0, 5)
+    with contextlib.closing(Store(tmp_path / "state")) as store:
+        (rescued,) = (name for name in store.names() if name.startswith("failed-"))
+        assert store.load(rescued).arrays["learner.agent.0.seen"] == 5
+
+
+@posix_only
+def test_a_second_ctrl_c_saves_and_stops_a_daemon_that_is_stuck(plug_in, tmp_path):
+    name = plug_in(
+        " def act(self, o, r):\n  import time\n"
+        "  while o[0]: print('stuck', flush=True); time.sleep(99)\n  return 0"
+    )
+    with (
+        listening("serve", "--controller", name, "--state", tmp_path) as (process, port),
+        Peer(port) as good,
+        Peer(port) as stuck,
+    ):
+        good.hello(session="a"), good.play(10, 20)
+        stuck.hello()
+        stuck.socket.sendall(b'<tick n="0" time="0" shots="1" health="0" t="1" y="0" z="0"/>\n')
+        assert process.stdout.readline() == "stuck\n"
+        process.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(0.5)
+        process.send_signal(signal.SIGINT)
+        process.wait(60)
+    assert saved(tmp_path, "a").progress.ticks == 10
 
 
 def test_a_restarted_engine_keeps_its_learner_and_causes_no_false_reward(daemon, plug_in):
@@ -206,7 +263,9 @@ def test_a_plug_in_that_outgrows_the_store_costs_no_other_session(
     daemon, plug_in, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("bridge.storage.store.MAX_SESSION_BYTES", 100_000)
-    name = plug_in(" def state(self): return {'table': [0.0] * self.seed}")
+    name = plug_in(
+        " def state(self): return {'table': [0.0] * self.seed}\n def restore(self, state): pass"
+    )
     with daemon(name) as port, Peer(port) as large, Peer(port) as small:
         large.hello(session="large", seed=50_000)
         small.hello(session="small", seed=1)

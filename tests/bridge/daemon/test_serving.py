@@ -139,7 +139,9 @@ def test_a_failing_plug_in_ends_only_its_own_session(plug_in, tmp_path, misdeed)
     assert "has no state()" in logged
 
 
-@pytest.mark.parametrize("method", ["__init__(self, problem, seed)", "state(self)"])
+@pytest.mark.parametrize(
+    "method", ["__init__(self, problem, seed)", "restore(self, _): pass\n def state(self)"]
+)
 def test_a_plug_in_may_fail_outside_act_too(daemon, plug_in, method):
     with daemon(plug_in(f" def {method}: raise SystemExit")) as port:
         for _ in range(2):

@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from bridge.arena.experiment import Experiment
 from bridge.dodge.score import WINDOW, Score, Tally
 from bridge.errors import BridgeError
+from bridge.lab import fingerprint
 from bridge.lab.batch import Batch, Cell
 from bridge.lab.dispatch import Listener
 from bridge.lab.summary import summarise
@@ -54,6 +55,8 @@ class _Manifest:
     settings: _Settings
     versions: dict[str, str]
     seeds: list[int]
+    data_files: dict[str, str]
+    """Digests of those that were there at the start; a plug-in may write others."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,8 @@ def keep_in(folder: Path, batch: Batch) -> Iterator[Listener]:
     """Gives the batch the runs that the folder holds, and a listener that adds the others."""
     folder.mkdir(parents=True, exist_ok=True)
     with _locked(folder):
-        manifest = _Manifest(FORMAT, _settings(batch), versions(), batch.seeds)
+        data_files = fingerprint.of_data(cell.job for cell in batch.cells)
+        manifest = _Manifest(FORMAT, _settings(batch), versions(), batch.seeds, data_files)
         if (folder / MANIFEST).exists():
             _resume(folder, manifest, batch)
         else:
@@ -110,7 +114,7 @@ def _locked(folder: Path) -> Iterator[None]:
 def _settings(batch: Batch) -> _Settings:
     job, brain = batch.cells[0].job, batch.cells[0].job.brain
     controllers = {str(cell.job.controller): cell.job for cell in batch.cells}
-    files = {file for job in controllers.values() for file in job.plug_in_files()}
+    packed = container.pack("brain", brain.header, brain.state) if brain else None
     return _Settings(
         job.engine,
         [cells[0].job.experiment for _, cells in sorted(batch.experiments.items())],
@@ -120,13 +124,9 @@ def _settings(batch: Batch) -> _Settings:
         job.actions,
         job.frozen,
         job.speed if job.engine == "ut2004" else None,
-        _digest(container.pack("brain", brain.header, brain.state)) if brain else None,
-        sorted(_digest(file.read_bytes()) for file in files),
+        hashlib.sha256(packed).hexdigest() if packed else None,
+        fingerprint.of_code(controllers.values()),
     )
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 def _start(folder: Path, manifest: _Manifest, batch: Batch) -> None:
@@ -141,7 +141,11 @@ def _start(folder: Path, manifest: _Manifest, batch: Batch) -> None:
 def _resume(folder: Path, ours: _Manifest, batch: Batch) -> None:
     theirs = _read_manifest(folder / MANIFEST)
     stored, wanted = asdict(theirs.settings), asdict(ours.settings)
-    if differing := [key for key in wanted if stored[key] != wanted[key]]:
+    differing = [key for key in wanted if stored[key] != wanted[key]]
+    differing += [
+        name for name, was in theirs.data_files.items() if ours.data_files.get(name) != was
+    ]
+    if differing:
         raise BridgeError(
             f"{folder} holds a batch with other settings ({', '.join(differing)}: "
             f"see its {MANIFEST}); choose another --out, or give the same settings."

@@ -11,7 +11,7 @@ from bridge.errors import BridgeError
 from bridge.lab.dispatch import run_batch
 from bridge.lab.folder import keep_in
 from bridge.lab.pool import Pool
-from tests.bridge.lab.support import SHORT, batch_of, plug_in, run_json
+from tests.bridge.lab.support import SHORT, batch_of, run_json
 
 
 def complete(folder, batch, *listeners):
@@ -79,12 +79,30 @@ def test_other_settings_are_refused_and_nothing_changes(tmp_path, other, setting
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_an_edited_plug_in_is_another_setting(tmp_path):
-    batch = batch_of(plug_in(tmp_path), runs=2)
+@pytest.mark.parametrize("edited", ["mine.py", "parts/__init__.py", "parts/side.py", "policy"])
+def test_an_edit_to_what_a_plug_in_is_made_of_is_another_setting(tmp_path, edited):
+    (tmp_path / "parts").mkdir()
+    files = {
+        "mine.py": "from controllers import Controller\n"
+        "class Mine(Controller):\n"
+        "    file = log = ''\n"
+        "    def act(self, observation, reward):\n"
+        "        from parts import SIDE\n"
+        "        return SIDE\n",
+        "parts/__init__.py": "from .side import SIDE\n",
+        "parts/side.py": "SIDE = 1\n",
+        "policy": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    parameters = f"file={tmp_path / 'policy'},log={tmp_path / 'log'}"
+    batch = batch_of(f"{tmp_path / 'mine.py'}:Mine,{parameters}", runs=2)
     begin(tmp_path / "out", batch)
-    with (tmp_path / "controllers.py").open("a") as file:
-        file.write("Dodger.period = 0.2\n")
-    with pytest.raises(BridgeError, match="plug_in_code"):
+    for harmless in "log", "unrelated.py":
+        (tmp_path / harmless).write_text("# new")
+    begin(tmp_path / "out", batch)
+    (tmp_path / edited).write_text(files[edited] + "# edited")
+    with pytest.raises(BridgeError, match=r"other settings \((plug_in_code|.*policy):"):
         begin(tmp_path / "out", batch)
 
 

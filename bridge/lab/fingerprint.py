@@ -1,0 +1,58 @@
+"""Digests of the user's files that a batch's results depend on."""
+
+import ast
+import contextlib
+import hashlib
+import os
+import sysconfig
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from bridge.lab.job import Job
+
+
+def of_code(jobs: Iterable[Job]) -> list[str]:
+    """Of the plug-ins' files, and of the neighbours that these import."""
+    plug_ins = {file for job in jobs for file in job.plug_in_files()}
+    return sorted(map(_digest, {file for each in plug_ins for file in _with_neighbours(each)}))
+
+
+def of_data(jobs: Iterable[Job]) -> dict[str, str]:
+    """Of each file that a parameter names, such as a trained policy."""
+    texts = {v for job in jobs for _, v in job.controller.parameters if isinstance(v, str)}
+    files = filter(os.path.isfile, sorted(texts))  # Path.is_file raises on a long text
+    return {name: _digest(Path(name)) for name in files}
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _with_neighbours(plug_in: Path) -> set[Path]:
+    if plug_in.is_relative_to(sysconfig.get_path("purelib")):
+        return {plug_in}  # its neighbours are whole libraries
+    found, waiting = {plug_in}, [plug_in]
+    while waiting:
+        new = {file for file in _imported(waiting.pop(), plug_in.parent) if file.is_file()} - found
+        found |= new
+        waiting += new
+    return found
+
+
+def _imported(file: Path, root: Path) -> Iterator[Path]:
+    """Where the modules would lie, if they were the user's own. Nothing is run."""
+    with contextlib.suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                start, names = root, [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                start = file.parents[node.level - 1] if node.level else root
+                names = [f"{node.module or ''}.{alias.name}" for alias in node.names]
+            else:
+                continue
+            for name in names:
+                folder = start
+                for part in name.lstrip(".").split("."):
+                    yield folder / f"{part}.py"
+                    yield (folder := folder / part) / "__init__.py"

@@ -104,10 +104,10 @@ def run(
             for spec in specs
         ]
         batch = grid.Batch(jobs, runs, seed or 0, baselines=baselines)
-        for job in jobs[: len(specs)]:
-            job.check_controller()
+        for spec in specs:
+            spec.check()
         with _open_executor(scheduler, workers) as executor:
-            executor.prepare(jobs)
+            executor.prepare(jobs, timeout)
             _complete(batch, executor, out, timeout)
     _report(batch, as_json)
 

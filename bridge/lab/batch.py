@@ -87,6 +87,8 @@ def vary(controllers: Sequence[Spec], variation: str) -> list[Spec]:
         raise BridgeError(f"--vary takes KEY=VALUE,VALUE..., such as alpha=0.1,0.2: {variation!r}.")
     if len(controllers) * len(values) > MAX_CELLS:
         raise _too_many_cells()
+    if all(key in dict(controller.parameters) for controller in controllers):
+        raise BridgeError(f"--vary has nothing to vary, as {key} is set already; give it once.")
     varied: list[Spec] = []
     refusals: list[ControllerError] = []
     for controller in controllers:

@@ -17,7 +17,7 @@ from bridge import logs
 from bridge.errors import BridgeError
 from bridge.lab.executor import Outcome, attempt
 from bridge.lab.job import Job
-from controllers import Spec
+from controllers import ControllerError, Spec
 
 try:
     import distributed
@@ -63,7 +63,7 @@ class Cluster:
         with contextlib.suppress(OSError):
             self._client.close(timeout=CONNECT_SECONDS)
 
-    def prepare(self, jobs: Sequence[Job]) -> None:
+    def prepare(self, jobs: Sequence[Job], timeout: float | None = None) -> None:
         for job in jobs:
             for name in _files_named(job.controller):
                 self._sources[name] = Path(name).read_bytes()
@@ -74,12 +74,15 @@ class Cluster:
             if theirs != ours and not isinstance(theirs, OSError):  # or one that has just died
                 found = f"tickbridge {theirs}" if isinstance(theirs, str) else "no tickbridge"
                 raise BridgeError(f"The worker {worker} has {found}; install {ours} there.")
+        patience = self._patience + (timeout or 0)
         try:
-            self._executor.submit(_check, jobs, self._sources).result(self._patience)
+            self._executor.submit(_check, jobs, self._sources).result(patience)
+        except _dask.KilledWorker:
+            pass  # a plug-in has crashed, perhaps for one seed alone; the runs will tell
         except TimeoutError:
             raise BridgeError(
-                f"No worker at {self._address} was free within {self._patience:g} s; "
-                "add one, or try again later."
+                f"No worker at {self._address} built the controllers within {patience:g} s; "
+                "add a free one, or raise --timeout."
             ) from None
 
     def slots(self) -> int:
@@ -138,7 +141,16 @@ def _files_named(spec: Spec) -> list[str]:
 def _check(jobs: Sequence[Job], sources: dict[str, bytes]) -> None:
     for job in jobs:
         job.check_engine()
-        _settle_in(job, sources).controller.check()
+    for job in {job.controller: job for job in jobs}.values():
+        settled = _settle_in(job, sources)
+        try:
+            settled.controller.check()
+        except ControllerError as error:
+            raise ControllerError(
+                f"{job.controller} does not load on the workers ({error.__cause__ or error}); "
+                "install what it imports there, as only a file.py:Class itself is sent."
+            ) from None
+        settled.check_controller()
 
 
 def _attempt(job: Job, seeds: Sequence[int], sources: dict[str, bytes]) -> Outcome:

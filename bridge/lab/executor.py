@@ -29,8 +29,8 @@ Outcome = Done | str
 
 
 class Executor(Protocol):
-    def prepare(self, jobs: Sequence[Job]) -> None:
-        """Raises unless the jobs can run where the workers are."""
+    def prepare(self, jobs: Sequence[Job], timeout: float | None = None) -> None:
+        """Raises unless the jobs can run where the workers are. `timeout` is as for a run."""
 
     def slots(self) -> int:
         """How many attempts can be under way at once, as of now."""

@@ -46,16 +46,19 @@ class Job:
         return [score for batch in batches for score in self._in_process(batch)]
 
     def check_controller(self) -> None:
-        """Raises what would be wrong with the controller in every run."""
+        """Raises what would be wrong with the controller in every run. It builds a plug-in."""
         self.controller.check()
         if catalogue.find(self.controller.name):
             self.controller.without_plug_ins().build(dodge_problem(self.actions), [])
-        if self.brain or not self.controller.built_in:
+        if self.controller.built_in:
+            if self.brain:
+                self._build([0])
+        else:
             try:
                 self._build([0])
-            except ControllerError:
+            except (BridgeError, ControllerError):
                 raise
-            except Exception:
+            except (Exception, SystemExit):
                 pass  # perhaps for this seed alone; if not, each run will report it
 
     def check_engine(self) -> None:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Self, TypeVar
 
+from bridge.errors import BridgeError
+from bridge.lab.dispatch import usual_timeout
 from bridge.lab.executor import Outcome, attempt
 from bridge.lab.job import Job
 from bridge.lab.worker import Worker
@@ -17,6 +19,8 @@ T = TypeVar("T")
 
 HEAD_START = 1.0
 """The seconds that a batch must last before it pays to start a worker for each core."""
+START_SECONDS = 120
+"""For a worker to get ready, which is no fault of the plug-in that waits for it."""
 
 
 def cores() -> int:
@@ -43,9 +47,14 @@ class Pool:
         while self._workers:
             self._workers.pop().stop()
 
-    def prepare(self, jobs: Sequence[Job]) -> None:
+    def prepare(self, jobs: Sequence[Job], timeout: float | None = None) -> None:
         for job in jobs:
             job.check_engine()
+        for job in {job.controller: job for job in jobs}.values():
+            if job.controller.built_in:
+                job.check_controller()
+            else:
+                self._check_in_worker(job, timeout or usual_timeout(job))
 
     def slots(self) -> int:
         """Counts only the workers that are ready, so that no run waits for one needlessly."""
@@ -78,6 +87,19 @@ class Pool:
             while futures and futures[0].done():
                 yield futures.popleft().result()
         yield from (future.result() for future in futures)
+
+    def _check_in_worker(self, job: Job, timeout: float) -> None:
+        checked = self._call(job.check_controller)
+        wait([worker.started for worker in self._workers], START_SECONDS)
+        try:
+            checked.result(timeout)
+        except TimeoutError:
+            raise BridgeError(
+                f"{job.controller} was not built within {timeout:g} s; --timeout allows more."
+            ) from None
+        except BridgeError:
+            if all(worker.alive for worker in self._workers):
+                raise  # otherwise it has crashed, perhaps for one seed alone; the runs will tell
 
     def _call(self, function: Callable[..., T], *arguments: object) -> Future[T]:
         ready = [worker for worker in self._workers if worker.latest.done() and worker.alive]

@@ -84,7 +84,7 @@ def test_a_worker_takes_up_an_edited_plug_in(address, tmp_path):
 
 
 def test_a_module_that_the_workers_lack_is_refused_at_the_start(address):
-    with pytest.raises(ControllerError, match="absent:Dodger does not load"):
+    with pytest.raises(ControllerError, match="absent:Dodger does not load on the workers"):
         complete(address, batch_of("absent:Dodger", runs=1))
 
 

@@ -57,6 +57,7 @@ def test_the_table_shows_the_baselines_too():
     [
         (["--controller", "sarn-40", "--controller", "sarn-80,alpha=9"], "alpha must be"),
         (["--engine", "quake2", "--quake2", "nowhere"], "Quake II"),
+        (["--controller", "sarn-40,alpha=0.1", "--vary", "alpha=0.2"], "set already"),
     ],
 )
 def test_a_mistake_is_refused_before_any_run(tmp_path, arguments, message):
@@ -79,6 +80,37 @@ def test_a_run_that_fails_twice_is_reported_and_left_out_of_the_mean(tmp_path):
     assert "Traceback" not in done.stderr
     good = [nth_seed(0, run) for run in range(8) if run != 4]
     assert cell["overall"] == pytest.approx(statistics.fmean(overall(name, "yzd", good)))
+
+
+def built_with(folder, statement):
+    (folder / "odd.py").write_text(
+        "import os, sys, time\n"
+        "from controllers import Controller, ControllerError\n"
+        "class Odd(Controller):\n"
+        f"    def __init__(self, problem, seed): {statement}\n"
+        "    def act(self, observation, reward): return 0\n"
+    )
+    return "--controller", f"{folder / 'odd.py'}:Odd", "--runs", 1, "--no-baselines"
+
+
+@pytest.mark.parametrize(
+    ("statement", "options", "message"),
+    [
+        ("sys.exit()", [], "failed twice. SystemExit"),
+        ("os._exit(0)", [], "failed twice. The worker process died"),
+        ("time.sleep(600)", ["--timeout", 1], "not built within 1 s"),
+        ("raise ControllerError('No policy.')", [], "tickbridge: No policy."),
+    ],
+)
+def test_a_constructor_cannot_end_or_stall_the_command(tmp_path, statement, options, message):
+    done = tickbridge("run", *built_with(tmp_path, statement), *options, check=False)
+    assert done.returncode == 1
+    assert message in done.stderr
+
+
+def test_what_a_native_library_prints_stays_out_of_the_json(tmp_path):
+    (cell,) = run_json(*built_with(tmp_path, "os.write(1, b'banner')"))
+    assert cell["runs"] == 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="signals")

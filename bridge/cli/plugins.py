@@ -51,12 +51,20 @@ def check(
     seed: options.Seed = 0,
 ) -> None:
     """Try a controller's actions, seeding, saving and speed on made-up ticks."""
+    import contextlib
+    import sys
+
     from bridge.dodge.task import dodge_problem
     from controllers import Problem, Spec, check
 
     problem = Problem((-1.0,) * inputs, (1.0,) * inputs, actions) if inputs else None
+    findings = check.check(Spec.parse(name), problem or dodge_problem(actions), seed or 0)
     failed = []
-    for finding in check.check(Spec.parse(name), problem or dodge_problem(actions), seed or 0):
+    while True:
+        with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints is no result
+            finding = next(findings, None)
+        if finding is None:
+            break
         verdict, style = _VERDICTS[finding.passed]
         _print_entry(f"{verdict:9}{finding.check}", style, 36, finding.detail)
         if finding.passed is False:

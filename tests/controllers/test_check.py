@@ -145,13 +145,13 @@ def test_the_command_reports_a_failure_without_a_traceback(tmp_path):
         "from controllers import Controller\n"
         "class Mine(Controller):\n"
         "    def act(self, observation, reward):\n"
-        "        return int(observation[3] > 0)\n"
+        "        return print('seen') or int(observation[3] > 0)\n"
     )
     done = tickbridge("controllers", "check", f"{file}:Mine", "--inputs", 2, check=False)
     assert done.returncode == 1
     assert done.stdout.startswith("FAILED   valid actions ")
     assert "mine.py, line 4)" in " ".join(done.stdout.split())
-    assert done.stderr == f"tickbridge: {file}:Mine failed: valid actions.\n"
+    assert done.stderr == f"seen\ntickbridge: {file}:Mine failed: valid actions.\n"
 
 
 def test_the_command_suggests_a_name():

@@ -67,7 +67,7 @@ class Batch(VectorEnv[Array, ArrayLike, Array]):
         return batch_space(self.single_action_space, self.num_envs)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
         """A list gives each agent its seed. From one number they follow as in `tickbridge run`."""
         if self.closed:
@@ -97,11 +97,12 @@ class Batch(VectorEnv[Array, ArrayLike, Array]):
     def close_extras(self, **_: Any) -> None:
         self._engines.close()
 
-    def _seeds(self, seed: int | Sequence[int]) -> list[int]:
+    def _seeds(self, seed: int | Sequence[int | None]) -> list[int]:
         if isinstance(seed, Iterable):
             if len(seed) != self.num_envs:
                 raise ValueError(f"Give one seed or {self.num_envs}, not {len(seed)}.")
-            return [int(own) for own in seed]
+            draw = self.np_random.integers
+            return [int(draw(MAX_SEED) if own is None else own) for own in seed]
         super().reset(seed=int(seed))
         return [nth_seed(int(seed), agent) for agent in range(self.num_envs)]
 

@@ -134,3 +134,10 @@ def test_a_step_needs_a_running_episode():
 def test_bad_settings_are_named(settings, words):
     with pytest.raises((BridgeError, ControllerError), match=words):
         gymnasium.make(DODGE, **settings)
+
+
+def test_a_list_of_seeds_may_leave_some_to_chance():
+    with batch(2) as envs:
+        first, second = (np.array([s[0] for s in strafe(envs, [5, None], STEPS)]) for _ in "12")
+    assert (first[:, 0] == second[:, 0]).all()
+    assert (first[:, 1] != second[:, 1]).any()

@@ -87,6 +87,7 @@ def run(
     from bridge.arena.experiment import load
     from bridge.lab import batch as grid
     from bridge.lab.job import Job
+    from bridge.lab.user_files import check_imports
     from bridge.storage.brain import Brain, choose_learner
 
     if scheduler is not None and workers:
@@ -106,6 +107,7 @@ def run(
         batch = grid.Batch(jobs, runs, seed or 0, baselines=baselines)
         for spec in specs:
             spec.check()
+        check_imports(jobs)
         with _open_executor(scheduler, workers) as executor:
             executor.prepare(jobs, timeout)
             _complete(batch, executor, out, timeout)

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from bridge.arena.experiment import Experiment
 from bridge.dodge.score import WINDOW, Score, Tally
 from bridge.errors import BridgeError
-from bridge.lab import fingerprint
+from bridge.lab import user_files
 from bridge.lab.batch import Batch, Cell
 from bridge.lab.dispatch import Listener
 from bridge.lab.summary import summarise
@@ -82,7 +82,7 @@ def keep_in(folder: Path, batch: Batch) -> Iterator[Listener]:
     """Gives the batch the runs that the folder holds, and a listener that adds the others."""
     folder.mkdir(parents=True, exist_ok=True)
     with _locked(folder):
-        data_files = fingerprint.of_data(cell.job for cell in batch.cells)
+        data_files = user_files.data_digests(cell.job for cell in batch.cells)
         manifest = _Manifest(FORMAT, _settings(batch), versions(), batch.seeds, data_files)
         if (folder / MANIFEST).exists():
             _resume(folder, manifest, batch)
@@ -125,7 +125,7 @@ def _settings(batch: Batch) -> _Settings:
         job.frozen,
         job.speed if job.engine == "ut2004" else None,
         hashlib.sha256(packed).hexdigest() if packed else None,
-        fingerprint.of_code(controllers.values()),
+        user_files.code_digests(controllers.values()),
     )
 
 

@@ -82,6 +82,18 @@ def test_a_run_that_fails_twice_is_reported_and_left_out_of_the_mean(tmp_path):
     assert cell["overall"] == pytest.approx(statistics.fmean(overall(name, "yzd", good)))
 
 
+def test_two_plug_ins_never_share_neighbours_that_differ(tmp_path):
+    arguments = ["--runs", 1, "--no-baselines"]
+    for folder in tmp_path / "old", tmp_path / "new":
+        arguments += ["--controller", plug_in(folder)]
+        with (folder / "controllers.py").open("a") as file:
+            file.write(f"import helper  # {folder.name}\n")
+        (folder / "helper.py").write_text("SIDE = 1")
+    assert len(run_json(*arguments)) == 2
+    (folder / "helper.py").write_text("SIDE = 2")
+    assert "imported by the same name" in refusal("run", *arguments)
+
+
 def built_with(folder, statement):
     (folder / "odd.py").write_text(
         "import os, sys, time\n"

@@ -1,27 +1,49 @@
-"""Digests of the user's files that a batch's results depend on."""
+"""The user's files that a batch's results depend on."""
 
 import ast
 import contextlib
 import hashlib
 import os
+import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from bridge.errors import BridgeError
 from bridge.lab.job import Job
 
 
-def of_code(jobs: Iterable[Job]) -> list[str]:
+def check_imports(jobs: Iterable[Job]) -> None:
+    """Raises if one plug-in would get another's neighbour, since a name is imported only once."""
+    plug_ins = _plug_ins(jobs)
+    searched = {file.parent for file in plug_ins if str(file.parent) in sys.path}
+    for plug_in in sorted(file for file in plug_ins if file.parent in searched):
+        for own in sorted(_with_neighbours(plug_in) - {plug_in}):
+            for folder in searched:
+                other = folder / os.path.relpath(own, plug_in.parent)
+                if other.is_file() and _digest(other) != _digest(own):
+                    raise BridgeError(
+                        f"{own} and {other} differ, but are imported by the same name; "
+                        "rename one, or give each plug-in a batch of its own."
+                    )
+
+
+def code_digests(jobs: Iterable[Job]) -> list[str]:
     """Of the plug-ins' files, and of the neighbours that these import."""
-    plug_ins = {file for job in jobs for file in job.plug_in_files()}
-    return sorted(map(_digest, {file for each in plug_ins for file in _with_neighbours(each)}))
+    files = {file for plug_in in _plug_ins(jobs) for file in _with_neighbours(plug_in)}
+    return sorted(map(_digest, files))
 
 
-def of_data(jobs: Iterable[Job]) -> dict[str, str]:
+def data_digests(jobs: Iterable[Job]) -> dict[str, str]:
     """Of each file that a parameter names, such as a trained policy."""
     texts = {v for job in jobs for _, v in job.controller.parameters if isinstance(v, str)}
     files = filter(os.path.isfile, sorted(texts))  # Path.is_file raises on a long text
     return {name: _digest(Path(name)) for name in files}
+
+
+def _plug_ins(jobs: Iterable[Job]) -> set[Path]:
+    distinct = {job.controller: job for job in jobs}.values()
+    return {file for job in distinct for file in job.plug_in_files()}
 
 
 def _digest(file: Path) -> str:

@@ -1,13 +1,18 @@
 """`tickbridge controllers`."""
 
 import textwrap
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from bridge.cli import options
 from bridge.errors import BridgeError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from controllers.check import Finding
 
 WIDEST = 100
 
@@ -49,28 +54,44 @@ def check(
     ] = None,
     actions: Annotated[int, Option(min=1, max=4096, help="How many there are to choose from.")] = 3,
     seed: options.Seed = 0,
+    timeout: Annotated[
+        float, Option(min=1, max=1e6, metavar="SECONDS", help="Give up on a longer check.")
+    ] = 300,
 ) -> None:
     """Try a controller's actions, seeding, saving and speed on made-up ticks."""
-    import contextlib
-    import sys
-
     from bridge.dodge.task import dodge_problem
     from controllers import Problem, Spec, check
 
     problem = Problem((-1.0,) * inputs, (1.0,) * inputs, actions) if inputs else None
     findings = check.check(Spec.parse(name), problem or dodge_problem(actions), seed or 0)
     failed = []
-    while True:
-        with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints is no result
-            finding = next(findings, None)
-        if finding is None:
-            break
+    while finding := _next_finding(findings, timeout):
         verdict, style = _VERDICTS[finding.passed]
         _print_entry(f"{verdict:9}{finding.check}", style, 36, finding.detail)
         if finding.passed is False:
             failed.append(finding.check)
     if failed:
         raise BridgeError(f"{name} failed: {'; '.join(failed)}.")
+
+
+def _next_finding(findings: "Iterator[Finding]", timeout: float) -> "Finding | None":
+    import contextlib
+    import os
+    import sys
+    import threading
+
+    def give_up() -> None:
+        advice = "see whether the controller hangs, or raise --timeout"
+        print(f"tickbridge: A check had not ended after {timeout:g} s; {advice}.", file=sys.stderr)
+        os._exit(1)  # nothing else ends a call that never returns
+
+    watchdog = threading.Timer(timeout, give_up)
+    watchdog.start()
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints is no result
+            return next(findings, None)
+    finally:
+        watchdog.cancel()
 
 
 _VERDICTS = {True: ("ok", "green"), False: ("FAILED", "bold red"), None: ("skipped", "dim")}

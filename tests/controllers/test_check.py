@@ -154,6 +154,17 @@ def test_the_command_reports_a_failure_without_a_traceback(tmp_path):
     assert done.stderr == f"seen\ntickbridge: {file}:Mine failed: valid actions.\n"
 
 
+def test_the_command_gives_up_on_a_controller_that_hangs(tmp_path):
+    file = tmp_path / "mine.py"
+    file.write_text(
+        "import controllers, time\n"
+        "class Mine(controllers.Controller):\n"
+        "    def act(self, observation, reward):\n"
+        "        time.sleep(600)\n"
+    )
+    assert "not ended after 1 s" in refusal("controllers", "check", f"{file}:Mine", "--timeout", 1)
+
+
 def test_the_command_suggests_a_name():
     assert "did you mean planner?" in refusal("controllers", "check", "planer")
 

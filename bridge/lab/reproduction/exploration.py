@@ -70,7 +70,7 @@ def study(bench: Bench, report: Report) -> None:
 
     present = len(Plan.load(LEVEL).find(DATA))
     claims = {
-        "The bot maps the level and gathers its items.": [
+        "The bot finds and gathers all the items.": [
             Check(f"gamma {gamma:g}: {tour.collected} of {present} data", tour.collected == present)
             for gamma, tour in tours.items()
         ],

@@ -64,9 +64,10 @@ class Sarn(BatchController):
         steps = whole("history", history, 1, 1000)
         initial = number("initial_weight", initial_weight, 0, 1)
         self.weights = self.keep("weights", np.full((agents, problem.actions, size), initial))
-        # The history, newest first: each step's stimuli, then its plasticity, 1 - winner strength.
+        # The history is a ring of each step's stimuli, then its plasticity: 1 - winner strength.
         self._trace = self.keep("trace", np.zeros((agents, steps, size + 1)))
         self._taken = self.keep("taken", np.zeros((agents, steps), np.int64), below=problem.actions)
+        self._newest = self.keep("newest", np.zeros(agents, np.int64), below=steps)
 
     def act(
         self, observations: Floats, rewards: Floats, did: Integers, status: Integers
@@ -83,6 +84,7 @@ class Sarn(BatchController):
             self.weights,
             self._trace,
             self._taken,
+            self._newest,
             self.actions,
         )
         return self.actions
@@ -94,7 +96,7 @@ class Sarn(BatchController):
 
 @kernel
 def _adapt(
-    reward: float, constants: Floats, weights: Floats, trace: Floats, taken: Integers
+    reward: float, constants: Floats, weights: Floats, trace: Floats, taken: Integers, step: int
 ) -> None:
     feedback = min(1.0, max(-1.0, (reward - constants[_NEUTRAL]) / constants[_SCALE]))
     aging, floor, ceiling = constants[_AGING], constants[_FLOOR], constants[_CEILING]
@@ -104,13 +106,14 @@ def _adapt(
             for i in range(size):
                 weights[action, i] = max(0.0, weights[action, i] - aging)
     strength = constants[_ALPHA] * feedback
-    for age in range(len(taken)):
+    for _ in range(len(taken)):
         strength *= constants[_GAMMA]
-        change = strength * trace[age, size]
+        change = strength * trace[step, size]
         if change:
-            row, stimuli = weights[taken[age]], trace[age]
+            row, stimuli = weights[taken[step]], trace[step]
             for i in range(size):
                 row[i] = min(ceiling, max(floor, row[i] + change * stimuli[i]))
+        step = (step or len(taken)) - 1
 
 
 @kernel
@@ -149,27 +152,24 @@ def _step(
     weights: Floats,
     traces: Floats,
     takens: Integers,
+    newest: Integers,
     actions: Integers,
 ) -> None:
     size, steps = stimuli.shape[1], takens.shape[1]
     activities = np.empty(weights.shape[1])
     for agent in range(len(actions)):
-        trace, taken = traces[agent], takens[agent]
+        trace, taken, step = traces[agent], takens[agent], newest[agent]
         if status[agent] == Status.FIRST.value:
-            for age in range(steps):
-                trace[age, size] = 0.0
+            for forgotten in range(steps):
+                trace[forgotten, size] = 0.0
         elif not frozen:
-            if did[agent] != taken[0]:  # what was performed did not win at all
-                taken[0], trace[0, size] = did[agent], 1.0
-            _adapt(rewards[agent], constants, weights[agent], trace, taken)
+            if did[agent] != taken[step]:  # what was performed did not win at all
+                taken[step], trace[step, size] = did[agent], 1.0
+            _adapt(rewards[agent], constants, weights[agent], trace, taken, step)
 
         action, strength = _choose(stimuli[agent], constants, weights[agent], activities)
-        for age in range(steps - 1, 0, -1):
-            taken[age] = taken[age - 1]
-            older, newer = trace[age], trace[age - 1]
-            for i in range(size + 1):
-                older[i] = newer[i]
+        step = newest[agent] = (step + 1) % steps
         for i in range(size):
-            trace[0, i] = stimuli[agent, i]
-        trace[0, size] = 1.0 - strength
-        taken[0] = actions[agent] = action
+            trace[step, i] = stimuli[agent, i]
+        trace[step, size] = 1.0 - strength
+        taken[step] = actions[agent] = action

@@ -20,18 +20,44 @@ TURN = 0.0005
 LINGER = 2.0
 """Closing a socket with input unread would destroy our last words, so the peer gets this long."""
 BYTES_PER_NUMBER = 32
+CROWD = 8
+"""With fewer connections, waiting for a round costs more than it saves."""
+
+
+class Connections(set["Connection"]):
+    """Those that are open. They are served in rounds: all read, all answered, all written.
+
+    Going to and fro between the system and the learners instead would keep emptying the caches.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting: dict[Connection, None] = {}
+
+    def enqueue(self, connection: "Connection") -> None:
+        if not self._waiting:
+            asyncio.get_running_loop().call_soon(self._serve_round)
+        self._waiting[connection] = None
+
+    def _serve_round(self) -> None:
+        waiting, self._waiting = self._waiting, {}
+        for connection in waiting:
+            connection.serve(perf_counter())
+        for connection in waiting:
+            connection.flush()
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self, sessions: Sessions, connections: set["Connection"]) -> None:
+    def __init__(self, sessions: Sessions, connections: Connections) -> None:
         self._sessions = sessions
         self._connections = connections
         self._limits = sessions.settings.limits
         self._recording = sessions.settings.record is not None
         self._lines = Lines(self._limits.line)
+        self._replies: list[bytes] = []
         self._seat: Seat | None = None
         self.admission: asyncio.Task[None] | None = None
-        self._paused = self._closed = False
+        self._paused = self._closed = self._at_end = False
         self._arrived = self._heard = perf_counter()
         self._patience = self._limits.hello_seconds
 
@@ -44,13 +70,23 @@ class Connection(asyncio.Protocol):
             self._transport.close()
 
     def data_received(self, data: bytes) -> None:
-        if not self._closed:
-            self._arrived = perf_counter()
-            self._lines.feed(data)
-            self._serve(self._arrived)
+        if self._closed:
+            return
+        self._arrived = perf_counter()
+        self._lines.feed(data)
+        if len(self._connections) < CROWD:
+            self.serve(self._arrived)
+            self.flush()
+            return
+        self._connections.enqueue(self)
+        if len(self._lines.buffer) > self._limits.line:
+            self._pause()
 
-    def eof_received(self) -> None:
-        self._end("link dropped")
+    def eof_received(self) -> bool:
+        """Keeps the socket open until all that came before has been answered."""
+        self._at_end = True
+        self._connections.enqueue(self)
+        return True
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._end("link dropped")
@@ -81,39 +117,48 @@ class Connection(asyncio.Protocol):
         if error and not self._seat:
             log.warning("connection refused", code=str(error.code), reason=str(error))
         self._end(str(error.code) if error else "bye")
-        if not self._transport.is_closing():
-            if error:
-                self._transport.write(daemon_side.error_line(error))
+        if error:
+            self._replies.append(daemon_side.error_line(error))
+        self.flush()
+        if self._at_end:
+            self.hang_up()
+        elif not self._transport.is_closing():
             self._transport.write_eof()
             self._resume()
 
     def hang_up(self) -> None:
+        self._end("link dropped")
+        self.flush()
         self._transport.close()
 
-    def _serve(self, since: float) -> None:
-        lines = self._lines
-        while lines.buffer:
-            try:
-                line = lines.next()
-                if line is None:
-                    break
-                if line and not self._seat:
-                    return self._greet(daemon_side.read_hello(line))
-            except ProtocolError as error:
-                return self.close(error)
-            if line and self._seat and not self._answer(self._seat, line):
-                return None
-            if lines.buffer and perf_counter() - since > TURN:
-                self._pause()
-                asyncio.get_running_loop().call_soon(self._next_turn)
-                return None
-        if self._paused:
-            self._resume()
-        return None
+    def flush(self) -> None:
+        if self._replies and not self._transport.is_closing():
+            self._transport.write(b"".join(self._replies))
+        self._replies.clear()
 
-    def _next_turn(self) -> None:
-        if not self._transport.is_closing():
-            self._serve(perf_counter())
+    def serve(self, since: float) -> None:
+        """Answers the lines that have come, for one turn."""
+        lines, seat = self._lines, self._seat
+        if not self._closed and (seat.failed if seat else self.admission):
+            return  # it is about to be closed or welcomed
+        try:
+            while lines.buffer and (line := lines.next()) is not None:
+                if line and seat:
+                    if not self._answer(seat, line):
+                        return
+                elif line:
+                    self._greet(daemon_side.read_hello(line))
+                    return
+                if lines.buffer and perf_counter() - since > TURN:
+                    self._pause()
+                    self._connections.enqueue(self)
+                    return
+        except ProtocolError as error:
+            self.close(error)
+        if self._at_end:
+            self.hang_up()
+        elif self._paused:
+            self._resume()
 
     def _answer(self, seat: Seat, line: bytes) -> bool:
         """Whether the session goes on."""
@@ -122,10 +167,9 @@ class Connection(asyncio.Protocol):
         try:
             reply = session.answer(line)
         except (Exception, SystemExit) as error:
-            self._pause()
             self._sessions.fail(seat, error)
             return False
-        self._transport.write(reply)
+        self._replies.append(reply)
         self._heard = perf_counter()
         session.latency.add(self._heard - self._arrived)
         if session.errors != errors:
@@ -158,9 +202,9 @@ class Connection(asyncio.Protocol):
             self._lines.limit += BYTES_PER_NUMBER * vector.agents * (len(vector.low) + 4)
             reply_size = vector.agents * math.ceil(1 + math.log10(vector.actions + 1))
             self._transport.set_write_buffer_limits(self._limits.unsent + reply_size)
-        self._transport.write(seat.welcome)
+        self._replies.append(seat.welcome)
         self._arrived = self._heard = perf_counter()
-        self._serve(self._arrived)
+        self._connections.enqueue(self)
 
     def _end(self, reason: str) -> None:
         if self._closed:

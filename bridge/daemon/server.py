@@ -12,7 +12,7 @@ import structlog
 from bridge import loop
 from bridge.address import Address
 from bridge.daemon.building import compile_kernels
-from bridge.daemon.connection import Connection
+from bridge.daemon.connection import Connection, Connections
 from bridge.daemon.sessions import Sessions
 from bridge.daemon.settings import Settings
 from bridge.dodge.task import dodge_problem
@@ -21,7 +21,7 @@ from bridge.protocol.errors import Code, ProtocolError
 
 log = structlog.get_logger()
 
-SAVE_EVERY = 2.0
+SAVE_EVERY = 3.0
 WATCH_EVERY = 0.25
 
 
@@ -30,7 +30,7 @@ class Daemon:
 
     def __init__(self, settings: Settings) -> None:
         self.sessions = Sessions(settings)
-        self._connections: set[Connection] = set()
+        self._connections = Connections()
 
     @contextlib.asynccontextmanager
     async def _running(self) -> AsyncIterator[None]:

@@ -5,7 +5,6 @@ import contextlib
 import hmac
 import math
 import secrets
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -25,8 +24,8 @@ from controllers.seeds import nth_seed
 
 log = structlog.get_logger()
 
-SAVE_SLICE = 0.0005
-"""The seconds for which taking snapshots may keep ticks waiting."""
+SAVE_SLICES, SLICE_PAUSE = 50, 0.02
+"""A round of saving is spread out, so that it keeps no tick waiting for long."""
 
 
 @dataclass
@@ -117,16 +116,12 @@ class Sessions:
 
     async def save(self) -> None:
         """Saves the sessions that have moved on, a few at a time between ticks."""
-        waiting = list(self.seats.items())
-        while waiting:
-            parcels, end = [], time.perf_counter() + SAVE_SLICE
-            while waiting and time.perf_counter() < end:
-                name, seat = waiting.pop()
-                changed = seat.exchanges or seat.saved_ticks != seat.session.ticks
-                if changed and self.seats.get(name) is seat:
-                    parcels.append(self._parcel(seat))
-            self._write(parcels)
-            await asyncio.sleep(0)
+        names = list(self.seats)
+        for first in range(min(SAVE_SLICES, len(names))):
+            seats = filter(None, map(self.seats.get, names[first::SAVE_SLICES]))
+            changed = (s for s in seats if s.exchanges or s.saved_ticks != s.session.ticks)
+            self._write([self._parcel(seat) for seat in changed])
+            await asyncio.sleep(SLICE_PAUSE)
         await self._keeper.submit(self._keeper.tidy)
 
     async def close(self) -> None:

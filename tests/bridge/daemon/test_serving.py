@@ -25,6 +25,22 @@ def test_a_conversation(daemon):
         assert peer.read() is None
 
 
+@pytest.fixture(params=["alone", "in a crowd"])
+def daemon(daemon, request, monkeypatch):
+    if request.param == "in a crowd":
+        monkeypatch.setattr("bridge.daemon.connection.CROWD", 0)
+    return daemon
+
+
+def test_what_came_before_the_end_of_input_is_answered(daemon):
+    with daemon() as port, Peer(port) as peer:
+        peer.socket.sendall(
+            b'<hello version="1"/>\n<tick n="0" time="0" shots="0" health="0"/>\n<b'
+        )
+        peer.socket.shutdown(socket.SHUT_WR)
+        assert [reply["tag"] for reply in iter(peer.read, None)] == ["welcome", "action"]
+
+
 def test_a_whole_session_sent_at_once_is_answered_in_order(daemon):
     ticks = "".join(f'<tick n="{n}" time="{n}" shots="0" health="0"/>\r\n\n' for n in range(3000))
     with daemon() as port, Peer(port) as peer:

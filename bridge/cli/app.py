@@ -28,6 +28,7 @@ app = typer.Typer(
     help="A bridge between game engines and learning agents.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"max_content_width": 110},
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )

@@ -17,7 +17,7 @@ def demo(
     seed: options.Seed = 0,
     quake2: options.Quake2 = None,
 ) -> None:
-    """Watch bots learn to dodge rockets, through the daemon and a real socket."""
+    """Watch bots learn to dodge rockets, through the daemon."""
     import logging
 
     from bridge import logs

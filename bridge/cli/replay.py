@@ -14,7 +14,7 @@ def replay(
         str | None, Option(help="Needed if the recording was made with a plug-in.")
     ] = None,
 ) -> None:
-    """Feed a recording to its controller again, and report the first reply that differs."""
+    """Check that a recording replays exactly."""
     from bridge.daemon import replay
     from bridge.logs import printable
     from controllers import Spec

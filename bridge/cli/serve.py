@@ -37,7 +37,7 @@ def serve(
     hello_timeout: Annotated[float, Option(min=0.1, help="Seconds.")] = Limits.hello_seconds,
     idle_timeout: Annotated[float, Option(min=0.1, help="Seconds.")] = Limits.idle_seconds,
 ) -> None:
-    """Run the daemon: every engine that connects gets a learner of its own."""
+    """Run the daemon, with a learner for each engine that connects."""
     import secrets
 
     from bridge import logs, loop

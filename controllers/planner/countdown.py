@@ -49,6 +49,17 @@ def remember(history: Record, seen: Floats, reward: float, did: int, status: int
 
 
 @kernel
+def _noise(series: Floats, unbroken: Floats) -> float:
+    """From the median second difference, which runs and jumps hardly move. NaN if too soon."""
+    count, bends = 0, np.empty(len(series))
+    for n in range(len(series)):
+        if unbroken[n] >= 2:
+            bends[count] = abs(series[n] - 2 * series[n - 1] + series[n - 2])
+            count += 1
+    return median(bends, count) / (0.6745 * math.sqrt(6)) if count >= _FEWEST_TICKS else math.nan
+
+
+@kernel
 def _fit(
     changes: Floats, stride: int, noise: float, away: Floats, runs: Floats
 ) -> tuple[float, float]:
@@ -111,21 +122,16 @@ def _examine(
     first = history.ticks - size
     series, unbroken = np.empty(size), np.empty(size)
     changes, scratch = np.empty(size), np.empty(size)
-    bends, lowest, highest = 0, math.inf, -math.inf
+    lowest, highest = math.inf, -math.inf
     for n in range(size):
-        row = (first + n) % WINDOW
-        series[n] = history.inputs[row, i]
+        series[n] = history.inputs[(first + n) % WINDOW, i]
         lowest, highest = min(lowest, series[n]), max(highest, series[n])
-        unbroken[n] = (
-            0 if n == 0 or history.status[row] == Status.FIRST.value else unbroken[n - 1] + 1
-        )
-        if unbroken[n] >= 2:
-            scratch[bends] = abs(series[n] - 2 * series[n - 1] + series[n - 2])
-            bends += 1
-    survey.evidence[i] = 0.0
-    if bends < _FEWEST_TICKS:
+        starts = n == 0 or history.status[(first + n) % WINDOW] == Status.FIRST.value
+        unbroken[n] = 0 if starts else unbroken[n - 1] + 1
+    survey.evidence[i], noise = 0.0, _noise(series, unbroken)
+    if math.isnan(noise):
         return
-    noise = survey.noise[i] = median(scratch, bends) / (0.6745 * math.sqrt(6))
+    survey.noise[i] = noise
 
     # Noise hides a run from one tick to the next, but not over several.
     stride = 1 + (noise > 0.06) + (noise > 0.12) + (noise > 0.18)

@@ -1,6 +1,7 @@
 """Chapter 5 of the thesis: more stimuli, a longer run, and a world that changes."""
 
 import itertools
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from bridge.lab.reproduction.arena import (
 )
 from bridge.lab.reproduction.basics import TOLERANCE
 from bridge.lab.reproduction.bench import Bench
-from bridge.lab.reproduction.claims import Report, above, below, near, not_above
+from bridge.lab.reproduction.claims import Check, Report, above, below, near, not_above
 from controllers import Spec
 from controllers.problem import Floats
 
@@ -123,6 +124,13 @@ def _over_learning(results: Results, report: Report) -> None:
         standard, without = (results.between("long", c, start, end) for c in (sarn, sarn + NW))
         return standard - without
 
+    def parting(sarn: str) -> Iterator[Check]:
+        soon, whose = lead(sarn, 80, 120), f"{title(sarn)}'s lead"
+        yield near(f"{whose} in the first minute", lead(sarn, 0, 60), 0, 0.03)
+        yield above(f"{whose} at 80 to 120 s", soon, 0)
+        half = max(0, lead(sarn, 300, 360).mean() / 2)
+        yield above("the same, against half its last lead", soon, half)
+
     report.section("Over-learning (5.2)")
     report.text("NW is SARN without winner strength. An unclipped SARN's weights may pass 0 and 1.")
     pairs, unclipped = (SARN_40, SARN_120), SARN_40 + NW + UNCLIPPED
@@ -143,13 +151,8 @@ def _over_learning(results: Results, report: Report) -> None:
             below(f"{title(sarn + NW)}, sixth minute", late(sarn + NW), late(sarn))
             for sarn in pairs
         ],
-        "The two part suddenly, at about 70 s.": [
-            above(
-                f"{title(sarn)}'s lead at 80 to 120 s against half its last lead",
-                lead(sarn, 80, 120),
-                np.maximum(0, lead(sarn, 300, 360).mean() / 2),
-            )
-            for sarn in pairs
+        "The two are level at first (within 0.03), and part suddenly at about 70 s.": [
+            check for sarn in pairs for check in parting(sarn)
         ],
         "The cause is that weights reach their limit.": [
             above("SARN-40 NW unclipped, sixth minute", late(unclipped), late(SARN_40 + NW))

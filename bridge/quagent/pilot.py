@@ -90,9 +90,6 @@ class Pilot:
             shift(left, -side * min(_CLEARANCE, leeway - side * gap(left)))
             arrived = shift(ahead, gap(ahead))
         if not arrived and not self._touching:
-            # Quake II can refuse the whole of a stride that would end flush with a wall.
-            arrived = shift(ahead, gap(ahead) - 1)
-        if not arrived and not self._touching:
             return Crossing.CLIFF
         if not arrived and gap(ahead) > _TOUCHING:
             return Crossing.BLOCKED
@@ -154,6 +151,9 @@ class Pilot:
                 walks += 1
                 continue
             await self._feel(bot)
+            if covered > _CLOSE_ENOUGH and not self._touching:
+                walks += 1  # a rough walk or a drop's edge: the next one tells which
+                continue
             if set(self._touching.values()) <= {WORLD} or waits == _WAITS_FOR_BODY:
                 return False
             waits += 1

@@ -159,7 +159,7 @@ class Game:
             return 0
         progress = max(walk.arrive(at), 0)
         # Water and slopes slow a stride without ending the walk.
-        if walk.complete or not stride or progress < stride / 20:
+        if walk.complete or walk.is_blocked(at) or not stride or progress < stride / 20:
             bot.walk = None
             # Clients take anything less than they asked for as a collision.
             whole = math.ceil(round(walk.distance * 100, 6)) / 100

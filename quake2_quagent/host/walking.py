@@ -23,11 +23,17 @@ class Walk:
     def __init__(self, distance: float, at: Point, yaw: float) -> None:
         self.distance = distance
         self.covered = 0.0
+        self.dead_end: Point | None = None
+        """Where this stride meets an obstacle, unless stairs lift the bot on the way."""
         self.aim(at, yaw)
 
     @property
     def complete(self) -> bool:
-        return self.distance - self.covered < _CLOSE_ENOUGH
+        return self.distance - self.covered <= _CLOSE_ENOUGH
+
+    def is_blocked(self, at: Point) -> bool:
+        """Trying on from there would creep along a wall, on the room that rounding leaves."""
+        return self.dead_end is not None and math.dist(at, self.dead_end) < 4 * _GRAIN
 
     def aim(self, at: Point, yaw: float) -> None:
         """Lays the rest of the walk along a new line."""
@@ -41,7 +47,7 @@ class Walk:
 
     def arrive(self, at: Point) -> float:
         """Notes where the bot is now, and gives its progress."""
-        covered = max((at[0] - self._x) * self._cos + (at[1] - self._y) * self._sin, 0)
+        covered = max(0.0, (at[0] - self._x) * self._cos + (at[1] - self._y) * self._sin)
         progress, self.covered = covered - self.covered, covered
         return progress
 
@@ -56,8 +62,14 @@ def clear_strides(world: World, walks: Mapping[int, Walk]) -> dict[int, tuple[fl
     lengths = np.hypot(ways[:, 0], ways[:, 1])
     headings = ways / lengths[:, None]
 
-    free = world.sweep(starts, ways, np.array(list(walks)), wide=True).fraction
-    room = np.minimum(lengths * free - _GRAIN * (free < 1), STRIDE + 1)
+    # Past the stride's end: Quake II can miss a wall that is flush with it, then refuse the move.
+    hits = world.sweep(starts, ways + headings, np.array(list(walks)), wide=True)
+    clear = (lengths + 1) * hits.fraction - _GRAIN
+    for i, walk in enumerate(walks.values()):
+        walk.dead_end = None
+        if clear[i] < lengths[i] and hits.body[i] not in walks:  # a walker may yet make way
+            walk.dead_end = (*(starts[i, :2] + headings[i] * clear[i]), starts[i, 2])
+    room = np.minimum(clear, np.minimum(lengths, STRIDE + 1))
 
     probes = np.repeat(starts[:, None], len(_PROBES), axis=1)
     probes[..., :2] += headings[:, None] * _PROBES[:, None]

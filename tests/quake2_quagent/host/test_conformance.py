@@ -64,6 +64,22 @@ async def test_a_complete_walk_reports_no_less_than_was_asked(one_bot, distance)
     assert await bot.place() == pytest.approx(expected, abs=0.3)
 
 
+@pytest.mark.parametrize(("turn", "room"), [(0, 144), (90, 80), (180, 144), (270, 80)])
+async def test_a_walk_may_end_flush_with_a_wall(one_bot, turn, room):
+    bot = await one_bot(ROOM)
+    assert await bot.walk(room, turn) == room
+    await bot.say("do walkby 10")
+    assert await bot.read() == "TELL STOPPED 0.00"
+
+
+@pytest.mark.parametrize("turn", [5, 9.5, 14, 171, 186, 350])
+async def test_a_bot_does_not_creep_along_a_wall_that_it_grazes(one_bot, turn):
+    bot = await one_bot("........S........")
+    assert await bot.walk(1000, turn) * abs(math.sin(math.radians(turn))) == pytest.approx(
+        16, abs=0.3
+    )
+
+
 async def test_a_wall_ends_a_walk_without_a_slide(one_bot):
     bot = await one_bot(ROOM)
     assert await bot.walk(1e300, turn=45) == pytest.approx(80 * math.sqrt(2), abs=0.5)

@@ -56,10 +56,11 @@ class Plan:
         """Reads the file, or if there is none, the shipped plan of that name."""
         if Path(source).is_file():
             return cls.read(source)
-        if source not in shipped_plans():
+        name = str(source).lower().replace("×", "x").replace("center", "centre")
+        if name not in shipped_plans():
             names = ", ".join(shipped_plans())
             raise PlanError(f"There is no plan {str(source)!r}; give a file or one of {names}.")
-        return cls.parse((_SHIPPED / f"{source}.txt").read_text("utf-8"), str(source))
+        return cls.parse((_SHIPPED / f"{name}.txt").read_text("utf-8"), name)
 
     @property
     def width(self) -> int:

@@ -15,7 +15,7 @@ def host(
         Option(
             "--map",
             metavar="FILE",
-            help="A floor plan's file; room, rooms or hall; a .bsp; or a map in --game-data.",
+            help="A floor plan's file or name, such as hall or 4x3; a .bsp; a map in --game-data.",
         ),
     ] = "rooms",
     config: Annotated[

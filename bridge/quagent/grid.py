@@ -3,38 +3,19 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 from scipy import ndimage
 
-from bridge.errors import BridgeError
 from bridge.quagent.chart import MOVES, Chart, Layout
 from controllers.mdp import MDP, NoFiniteAnswer, Percept, SimulatedWorld, Solution, solve
-from quake2_quagent.plan import CELL, DATA, KRYPTONITE, WALKABLE, Plan, shipped_plans
+from quake2_quagent.plan import CELL, DATA, KRYPTONITE, WALKABLE, Plan
 
 STEP_REWARD = -0.04
 END_REWARDS = {DATA: 1.0, KRYPTONITE: -1.0}
 SLIPS = {0: 0.8, 1: 0.1, -1: 0.1}
 """How likely a move is to turn by so many quarters."""
-
-_OPEN, _FIRST = "." * 10, "S" + "." * 9
-WORLDS = {
-    "4x3": ("...+", ".#.-", "S..."),
-    "10x10-corner": (".........+", *[_OPEN] * 8, _FIRST),
-    "10x10-centre": (*[_OPEN] * 5, "....+.....", *[_OPEN] * 3, _FIRST),
-}
-
-
-def load_plan(name: str | os.PathLike[str]) -> Plan:
-    """One of the paper's worlds, a file, or a shipped plan."""
-    if (key := str(name).lower().replace("×", "x").replace("center", "centre")) in WORLDS:
-        return Plan(WORLDS[key], key)
-    if not Path(name).is_file() and name not in shipped_plans():
-        names = ", ".join([*WORLDS, *shipped_plans()])
-        raise BridgeError(f"There is no world {str(name)!r}; give a plan's file or one of {names}.")
-    return Plan.load(name)
 
 
 class Grid:
@@ -69,7 +50,7 @@ class Grid:
 
     @classmethod
     def load(cls, name: str | os.PathLike[str], gamma: float = 1.0) -> Self:
-        return cls(load_plan(name), gamma)
+        return cls(Plan.load(name), gamma)
 
     @cached_property
     def restarts(self) -> list[int]:

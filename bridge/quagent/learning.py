@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from bridge.errors import BridgeError
 from bridge.quagent.chart import MOVES, Chart
-from bridge.quagent.grid import Grid, GridWorld, load_plan
+from bridge.quagent.grid import Grid, GridWorld
 from bridge.quagent.pilot import Pilot
 from bridge.quagent.sensed import GAMMA, SPACING, SensedWorld
 from bridge.quagent.walked import WalkedWorld
@@ -21,6 +23,9 @@ FORMAT = 1
 SENSE = "sense"
 SIMULATED_TRIALS = 2000
 WALKED_TRIALS = 100
+
+_WHOLE = (int, np.integer)
+_NUMBERS = (float, np.floating, *_WHOLE)
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ class Run:
             gamma = GAMMA if settings.gamma is None else settings.gamma
             self.world = SensedWorld(self.pilot, settings.spacing, gamma)
         else:
-            plan = world if isinstance(world, Plan) else load_plan(world)
+            plan = world if isinstance(world, Plan) else Plan.load(world)
             grid = Grid(plan, 1.0 if settings.gamma is None else settings.gamma)
             draws = settings.seed, settings.random_restarts
             self.world = (
@@ -110,7 +115,7 @@ class Run:
 
     def rms_error(self) -> float:
         """In a known world, against the optimal utilities of the states where trials can start."""
-        return rms_error(self._ask(self.learner.utilities), self._truth)
+        return rms_error(self._utilities(), self._truth)
 
     def policy_value(self) -> float:
         """In a known world, what the policy is worth from the start; -inf if it may never end.
@@ -118,13 +123,13 @@ class Run:
         Where the learner has no action yet, it is taken to act at random.
         """
         assert isinstance(self.world, GridWorld)
-        grid, policy = self.world.grid, self._ask(self.learner.policy)
+        grid, policy = self.world.grid, self._policy()
         actions = [policy.get(state, -1) for state in range(grid.mdp.states)]
         return float(evaluate(grid.mdp, actions)[grid.start])
 
     def chart(self) -> Chart:
         """Costs time in proportion to the map, so an observer should not ask at every step."""
-        utilities, policy = self._ask(self.learner.utilities), self._ask(self.learner.policy)
+        utilities, policy = self._utilities(), self._policy()
         return Chart.of(self.world.layout(), utilities, policy)
 
     def report(self) -> dict[str, Any]:
@@ -147,19 +152,39 @@ class Run:
             "restarts": "random" if self.settings.random_restarts else "fixed",
             "finished": self.trials == self.planned_trials,
             "rms_error": _finite(self.rms_error()),
-            "policy_value": _finite(self.policy_value()) if self.learner.policy() else None,
+            "policy_value": _finite(self.policy_value()) if self._policy() else None,
             "optimal_value": self._truth[grid.start],
         }
         if self.settings.curve:
             report["rms_by_trial"] = [[n, _finite(error)] for n, error in self.errors.items()]
         return report | vars(self.chart())
 
-    def _ask(self, method: Callable[[], Mapping[int, T]]) -> Mapping[int, T]:
+    def _utilities(self) -> Mapping[int, float]:
+        return self._ask(self.learner.utilities, "a number", lambda u: isinstance(u, _NUMBERS))
+
+    def _policy(self) -> Mapping[int, int]:
+        last = len(MOVES) - 1
+        return self._ask(
+            self.learner.policy,
+            f"an action from 0 to {last}",
+            lambda action: isinstance(action, _WHOLE) and -1 <= action <= last,
+        )
+
+    def _ask(
+        self, method: Callable[[], Mapping[int, T]], wanted: str, fits: Callable[[T], bool]
+    ) -> Mapping[int, T]:
         if not isinstance(answer := method(), Mapping):
             raise BridgeError(
                 f"{method.__qualname__} gave a {type(answer).__name__}; "
                 "it must give a dict with an entry for each state that it knows."
             )
+        states = self.world.model().states
+        for state, value in answer.items():
+            if not (isinstance(state, _WHOLE) and 0 <= state < states and fits(value)):
+                raise BridgeError(
+                    f"{method.__qualname__} gave {value!r} for state {state!r}; "
+                    f"it must give {wanted}, for states from 0 to {states - 1}."
+                )
         return answer
 
 

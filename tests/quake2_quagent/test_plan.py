@@ -53,6 +53,8 @@ def test_a_mistake_names_file_line_and_cause(tmp_path, content, message):
 
 
 def test_shipped_plans_load_by_name():
-    assert [Plan.load(name).name for name in shipped_plans()] == ["hall", "room", "rooms"]
-    with pytest.raises(PlanError, match="one of hall, room, rooms"):
+    names = ["10x10-centre", "10x10-corner", "4x3", "hall", "room", "rooms"]
+    assert [Plan.load(name).name for name in shipped_plans()] == names
+    assert [Plan.load(name).name for name in ("4×3", "10X10-Center")] == ["4x3", "10x10-centre"]
+    with pytest.raises(PlanError, match=f"one of {', '.join(names)}"):
         Plan.load("palace")

@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from bridge.quagent.grid import STEP_REWARD, WORLDS
+from bridge.quagent.grid import STEP_REWARD
 
 GRID = "bridge.gym:tickbridge/Grid-v0"
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("world", WORLDS)
+@pytest.mark.parametrize("world", ["4x3", "10x10-corner", "10x10-centre"])
 def test_gymnasium_accepts_it(world):
     check_env(gymnasium.make(GRID, world=world, random_starts=True).unwrapped)
 

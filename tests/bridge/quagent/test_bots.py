@@ -12,7 +12,6 @@ import pytest
 from bridge.errors import BridgeError
 from bridge.quagent.background import learn_in_thread, learn_on_engine
 from bridge.quagent.client import QuagentError, connect
-from bridge.quagent.grid import load_plan
 from bridge.quagent.learning import Run, Settings
 from quake2_quagent.host import Config, open_host
 from quake2_quagent.plan import Plan
@@ -63,7 +62,7 @@ async def meddled(plan, meddle, timeout=30):
 async def test_a_walked_world_teaches_what_a_simulated_one_does(engine):
     settings = Settings("td", trials=25, seed=3)
     walked = Run("4x3", settings, walked=True)
-    plan = load_plan("4x3")
+    plan = Plan.load("4x3")
 
     def check_position(run):
         assert plan.cell_at(*run.pilot.position) == run.world.grid.cells[run.world.state]
@@ -143,7 +142,8 @@ async def test_another_bot_in_the_way_is_no_cliff():
     assert run.chart().map[1] == "#S.x"
 
 
-async def test_drift_is_corrected():
+@pytest.fixture
+def sloppy():
     rng = random.Random(0)
 
     def sloppy(line):
@@ -152,10 +152,21 @@ async def test_drift_is_corrected():
             return f"do {match[1]} {float(match[2]) * error}\n"
         return line
 
+    return sloppy
+
+
+async def test_drift_is_corrected(sloppy):
     plan, run = rooms(70_030), Run("sense", Settings())
     async with meddled(plan, sloppy) as bot:
         await learn_in_thread(run, bot)
     assert_explored(plan, run.report())
+
+
+async def test_a_grid_world_is_walked_on_a_host_that_measures_roughly(sloppy):
+    run = Run("4x3", Settings(trials=10), walked=True)
+    async with meddled(Plan.load("4x3"), sloppy) as bot:
+        await learn_in_thread(run, bot)
+    assert run.report() == Run("4x3", run.settings).learn().report()
 
 
 @pytest.mark.parametrize(

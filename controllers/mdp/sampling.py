@@ -7,6 +7,8 @@ from controllers.mdp.experience import EXPLORE, CountingLearner
 from controllers.mdp.learner import Task
 from controllers.mdp.rates import AVERAGE, SLOW_DECAY, Rate, learning_rate
 
+_CIRCLING_VISITS = 4
+
 
 class _SamplingLearner(CountingLearner):
     passive_rate = active_rate = SLOW_DECAY
@@ -46,6 +48,7 @@ class DirectEstimation(_SamplingLearner):
     """After each trial, samples the rewards that followed the first visit to each state.
 
     A passive learner averages them. An active one by default forgets those of its early policies.
+    Unless greedy, it also samples when it finds itself going in circles.
     """
 
     passive_rate = AVERAGE
@@ -53,17 +56,30 @@ class DirectEstimation(_SamplingLearner):
 
     @cached_property
     def _steps(self) -> list[tuple[int, float, bool]]:
-        """This trial's states, each with its reward and whether the step from it explored."""
+        """Those not yet sampled: the state, its reward, and whether the step explored."""
         return []
 
+    @cached_property
+    def _visits(self) -> Counter[int]:
+        return Counter()
+
     def learn(self, previous: int | None, state: int) -> None:
-        if previous is not None:
-            self._steps.append((previous, self.rewards[previous], self.exploring))
+        if previous is None:
+            return
+        self._steps.append((previous, self.rewards[previous], self.exploring))
+        self._visits[state] += 1
+        # With utilities that stood still until the trial's end, it would circle until then.
+        if self._visits[state] == _CIRCLING_VISITS and self.task.policy is None and not self.greedy:
+            self._sample_steps(state)
 
     def end_trial(self, state: int, reward: float, terminal: bool) -> None:
         super().end_trial(state, reward, terminal)
+        self._sample_steps(state)
+
+    def _sample_steps(self, last: int) -> None:
+        self._visits.clear()
         # Where the policy was not followed to an end, the estimate so far stands for the rest.
-        total = self.values.get(state, reward)
+        total = self.values.get(last, self.rewards[last])
         returns = {}
         while self._steps:
             visited, received, explored = self._steps.pop()

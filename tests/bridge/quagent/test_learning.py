@@ -3,7 +3,9 @@ import statistics
 
 import pytest
 
+from bridge.errors import BridgeError
 from bridge.quagent.learning import Run, Settings
+from quake2_quagent.plan import Plan
 
 
 def runs(learner, **settings):
@@ -23,6 +25,29 @@ def test_passive_learners_find_the_utilities(learner, bound):
 def test_active_learners_find_a_good_policy_with_every_seed(learner, random_restarts):
     values = [run.policy_value() for run in runs(learner, random_restarts=random_restarts)]
     assert min(values) > 0.705 - 0.05
+
+
+def test_active_direct_estimation_does_not_circle_its_trials_away():
+    plan = Plan(("." * 29 + "+", *["." * 30] * 29))
+    due, td = (Run(plan, Settings(name, trials=100)).learn() for name in ("due", "td"))
+    assert due.steps < 3 * td.steps
+
+
+@pytest.mark.parametrize(
+    ("method", "answer", "cause"),
+    [
+        ("utilities", [0.5], "gave a list"),
+        ("utilities", {0: None}, "gave None for state 0; it must give a number"),
+        ("utilities", {11: 0.5}, "for states from 0 to 10"),
+        ("policy", {0: "^"}, "an action from 0 to 3"),
+        ("policy", {0: 4}, "an action from 0 to 3"),
+    ],
+)
+def test_a_plug_ins_wrong_answer_is_named(method, answer, cause):
+    run = Run("4x3", Settings(trials=1)).learn()
+    setattr(run.learner, method, lambda: answer)
+    with pytest.raises(BridgeError, match=cause):
+        run.report()
 
 
 def test_cpi_acts_optimally_from_the_start():

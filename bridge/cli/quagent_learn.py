@@ -3,12 +3,12 @@
 import contextlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 from bridge.cli import options
 from bridge.errors import BridgeError
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from bridge.quagent.learning import Observer, Run
 
 _CELL_WIDTH = 9
+_INTERRUPTED = 130
 _WORLDS = "4x3, 10x10-corner, 10x10-centre or a floor plan"
 
 
@@ -172,17 +173,35 @@ def learn(
                     shown = run.trials
 
             if address or engine:
-                from bridge import loop
                 from bridge.quagent import background
 
                 if address:
-                    loop.run(background.learn_on_host(run, address, show))
+                    _until_signal(background.learn_on_host(run, address, show))
                 else:
-                    loop.run(background.learn_on_engine(run, str(engine), level, quake2, show))
+                    _until_signal(background.learn_on_engine(run, str(engine), level, quake2, show))
             else:
                 run.learn(show)
     finally:  # also when the host fails or the user interrupts
         _write_out(run, as_json, picture, curve)
+
+
+def _until_signal(work: Coroutine[Any, Any, None]) -> None:
+    """Cancels the work: an exit raised in a socket's callback would pass for a broken link."""
+    import asyncio
+
+    from bridge import loop
+
+    async def main() -> None:
+        with loop.stop_on_signal() as stop:
+            working = asyncio.create_task(work)
+            stopping = asyncio.create_task(stop.wait())
+            stopping.add_done_callback(lambda _: working.cancel())
+            await working
+
+    try:
+        loop.run(main())
+    except asyncio.CancelledError:
+        raise Exit(_INTERRUPTED) from None
 
 
 @contextlib.contextmanager
@@ -254,7 +273,7 @@ def _print_chart(chart: "Chart", title: str) -> None:
     for row in zip(chart.map, chart.policy, chart.utilities, strict=True):
         cells = []
         for symbol, arrow, utility in zip(*row, strict=True):
-            number = "" if utility is None else f"{utility:.3f}"
+            number = "" if utility is None else f"{utility:z.3f}"
             cells.append(
                 f" {number} {arrow or symbol}".rjust(_CELL_WIDTH) if fits else arrow or symbol
             )

@@ -1,14 +1,16 @@
 import json
-import re
 import shlex
 import socket
+import sys
+from subprocess import PIPE
 
 import pytest
 from PIL import Image
 
-from tests.support import ROOT, listening, refusal, tickbridge
+from tests.docs import code_blocks, save_examples
+from tests.support import listening, refusal, running, tickbridge
 
-MANUAL = (ROOT / "docs" / "mdp.md").read_text("utf-8")
+SESSIONS = "".join(code_blocks("mdp.md", "console"))
 
 
 def quagent_json(*arguments, **options):
@@ -28,18 +30,18 @@ def test_solve_gives_the_papers_utilities():
 def test_the_manual_shows_the_table_as_it_is_printed():
     table = tickbridge("quagent", "solve", "--world", "4x3").stdout
     assert "0.812 >" in table
-    assert table in MANUAL
+    assert table in SESSIONS
 
 
 def test_the_manuals_plug_in_learns(tmp_path):
-    (tmp_path / "qlearner.py").write_text(re.findall(r"```python\n(.*?)```", MANUAL, re.S)[0])
-    command = re.search(r"\$ tickbridge quagent (.*qlearner.py.*)", MANUAL)[1]
-    report = quagent_json(*shlex.split(command), cwd=tmp_path)
+    save_examples("mdp.md", tmp_path)
+    (command,) = [line for line in SESSIONS.splitlines() if "qlearner.py" in line]
+    report = quagent_json(*shlex.split(command.removeprefix("$ tickbridge quagent")), cwd=tmp_path)
     assert report["rms_error"] < 0.15
 
 
 def test_the_manuals_library_example_runs(capsys):
-    exec(re.findall(r"```python\n(.*?)```", MANUAL, re.S)[1], {})
+    exec(code_blocks("mdp.md", "python")[-1], {})
     assert float(capsys.readouterr().out.split()[0]) < 0.3
 
 
@@ -64,6 +66,12 @@ def test_one_command_explores_a_level(tmp_path):
     assert (0xE2, 0x57, 0x4C) in colours  # the cliff
 
 
+def test_a_named_world_is_hosted_by_its_name():
+    learn = "learn", "--world", "4x3", "--trials", 10
+    with listening("quagent", "host", "--fast", "--map", "4x3") as (_, port):
+        assert quagent_json(*learn, "--connect", f"127.0.0.1:{port}") == quagent_json(*learn)
+
+
 def test_a_bot_that_dies_leaves_what_it_learned(tmp_path):
     (tmp_path / "short.config").write_text("quagent { lifetime 100 }\n")
     with listening("quagent", "host", "--fast", "--config", tmp_path / "short.config") as (_, port):
@@ -74,6 +82,17 @@ def test_a_bot_that_dies_leaves_what_it_learned(tmp_path):
     report = json.loads(done.stdout)
     assert report["states"] > 10
     assert not report["finished"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="terminating is killing there")
+def test_a_terminated_run_leaves_what_it_learned():
+    with listening("quagent", "host", "--fast", "--map", "4x3", stderr=PIPE) as (host, port):
+        learn = "quagent", "learn", "--world", "4x3", "--trials", 10**9, "--json"
+        with running(*learn, "--connect", f"127.0.0.1:{port}", stderr=PIPE) as learner:
+            assert "bot joined" in host.stderr.readline()
+            learner.terminate()
+            report, errors = learner.communicate(timeout=60)
+    assert (learner.returncode, errors, json.loads(report)["finished"]) == (130, "", False)
 
 
 def test_an_absent_host():
@@ -87,7 +106,7 @@ def test_an_absent_host():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("solve --world 5x5", "There is no world '5x5'"),
+        ("solve --world 5x5", "There is no plan '5x5'"),
         ("learn --world sense --passive", "no known optimum"),
         ("learn --world 4x3 --map rooms", "--map chooses the level"),
         ("learn --world 4x3 --picture out.txt", "end it in .png"),

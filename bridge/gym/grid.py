@@ -1,10 +1,7 @@
 """Floor plans as slippery grid worlds."""
 
-import copy
 import os
-import random
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
 from gymnasium import spaces
@@ -14,14 +11,6 @@ from bridge.quagent.grid import Grid
 from controllers.mdp import SimulatedWorld
 from controllers.parameters import flag, whole
 from controllers.problem import Integers
-
-
-class _World(SimulatedWorld):
-    def seeded(self, seed: int) -> Self:
-        """A world with draws of its own. It shares the tables, which are large for a large plan."""
-        twin = copy.copy(self)
-        twin._random = random.Random(seed)
-        return twin
 
 
 class GridBatch(Batch):
@@ -38,9 +27,9 @@ class GridBatch(Batch):
         super().__init__(num_envs)
         grid = self.grid = Grid.load(world)
         starts = grid.restarts if flag("random_starts", random_starts) else [grid.start]
-        self._world = _World(grid.mdp, starts)
+        self._world = SimulatedWorld(grid.mdp, starts)
         self._limit = whole("max_episode_steps", max_episode_steps, 1, 2**62)
-        self._worlds: list[_World] = []
+        self._worlds: list[SimulatedWorld] = []
         self._steps = np.zeros(num_envs, np.int64)
         self._ended = self._flags(False)
 

@@ -1,8 +1,10 @@
 """Where a learner acts."""
 
+import copy
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Self
 
 from controllers.mdp.model import MDP
 
@@ -33,7 +35,7 @@ class SimulatedWorld(World):
         self.state = starts[0]
         self._mdp = mdp
         self._starts = starts
-        self._random = random.Random(f"world {seed}")
+        self._random = _draws(seed)
         # Lists, which Python reads several times faster than arrays.
         self._percepts: list[Percept] = list(
             zip(range(mdp.states), mdp.rewards.tolist(), mdp.terminal.tolist(), strict=True)
@@ -41,6 +43,12 @@ class SimulatedWorld(World):
         self._offsets: list[int] = mdp.offsets.tolist()
         self._successors: list[int] = mdp.successors.tolist()
         self._probabilities: list[float] = mdp.probabilities.tolist()
+
+    def seeded(self, seed: int) -> Self:
+        """A copy with draws of its own. It shares the tables, which are large for a large model."""
+        twin = copy.copy(self)
+        twin._random = _draws(seed)
+        return twin
 
     def model(self) -> MDP:
         return self._mdp
@@ -62,3 +70,7 @@ class SimulatedWorld(World):
         """Moves to the state that was drawn. A world with a body takes it there too."""
         self.state = state
         return self._percepts[state]
+
+
+def _draws(seed: int) -> random.Random:
+    return random.Random(f"world {seed}")

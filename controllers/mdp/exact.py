@@ -8,12 +8,15 @@ from scipy.sparse.linalg import spsolve
 
 from controllers.mdp.model import MDP, Flags, Floats
 
+_MOST_STEPS = 1e13
+"""Towards 1e16 expected steps, rounding decides the solution and even its sign."""
+
 
 def evaluate(mdp: MDP, policy: ArrayLike) -> Floats:
     """The utility of following `policy`, an action for each state.
 
     An action of -1 is one drawn at random. At gamma 1 the utility is -inf where the policy may
-    never end.
+    never end, or takes more steps than can be counted.
     """
     rows = mdp.states * mdp.actions
     moves = sparse.csr_array((mdp.probabilities, mdp.successors, mdp.offsets), (rows, mdp.states))
@@ -31,7 +34,12 @@ def evaluate(mdp: MDP, policy: ArrayLike) -> Floats:
         finite = finite[~_leading_to(~_leading_to(mdp.terminal, chain), chain)]
     utilities = np.full(mdp.states, -np.inf)
     equations = sparse.eye_array(len(finite), format="csr") - chain[finite][:, finite]
-    utilities[finite] = spsolve(equations.tocsc(), mdp.rewards[finite])
+    per_step = np.column_stack([mdp.rewards[finite], np.ones(len(finite))])
+    utilities[finite], steps = spsolve(equations.tocsc(), per_step).T
+    endless = np.zeros(mdp.states, np.bool_)
+    endless[finite] = ~((steps > 0) & (steps < _MOST_STEPS))
+    if mdp.gamma == 1 and endless.any():
+        utilities[_leading_to(endless, chain)] = -np.inf
     return utilities
 
 

@@ -33,8 +33,8 @@ def policy_iteration(mdp: MDP, tolerance: float = TOLERANCE) -> Solution:
         # We began with a policy that ends, so only a gain can have led away from that.
         if len(endless := np.flatnonzero(~np.isfinite(utilities))):
             raise NoFiniteAnswer(
-                f"State {endless[0]} can collect reward for ever, so at gamma 1 it has no finite "
-                "utility; use a gamma below 1.",
+                f"State {endless[0]} can collect reward for ever, or all but never ends, so at "
+                "gamma 1 it has no finite utility; use a gamma below 1.",
                 endless,
             )
         bound = _attainable(tolerance, utilities)

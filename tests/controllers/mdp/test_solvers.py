@@ -71,6 +71,15 @@ def test_a_policy_is_worth_minus_infinity_if_it_may_never_end():
     assert evaluate(stay_or_leave(-0.1), [0, 0, 0]).tolist() == [-np.inf, -np.inf, 1]
 
 
+@pytest.mark.parametrize("length", range(20, 60, 5))
+def test_a_policy_that_all_but_never_ends_is_not_rounded_to_a_good_one(length):
+    uphill = [
+        move for s in range(length) for move in ((s, 0, s + 1, 0.1), (s, 0, max(s - 1, 0), 0.9))
+    ]
+    mdp = MDP.from_transitions([-1] * length + [1], [0] * length + [1], uphill, actions=1)
+    assert evaluate(mdp, [0] * (length + 1)).tolist() == [-np.inf] * length + [1]
+
+
 def test_a_missing_action_is_drawn_at_random():
     assert evaluate(stay_or_leave(-0.1), [-1, -1, -1])[0] == pytest.approx(0.7)
 

@@ -30,7 +30,7 @@ def test_active_learners_find_a_good_policy_with_every_seed(learner, random_rest
 def test_active_direct_estimation_does_not_circle_its_trials_away():
     plan = Plan(("." * 29 + "+", *["." * 30] * 29))
     due, td = (Run(plan, Settings(name, trials=100)).learn() for name in ("due", "td"))
-    assert due.steps < 3 * td.steps
+    assert due.steps < 2 * td.steps
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
@@ -25,7 +25,26 @@ STOP_DEADLINE = 10.0
 def run(main: Coroutine[Any, Any, T]) -> T:
     """Like `asyncio.run`, on uvloop where that exists."""
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
-        return runner.run(main)
+
+        def leave(number: int, _frame: object) -> None:
+            # Between callbacks: raised inside one, it would pass for a broken connection.
+            runner.get_loop().call_soon_threadsafe(sys.exit, 128 + number)
+
+        in_charge = threading.current_thread() is threading.main_thread()
+        with _handling(termination_signals() if in_charge else [], leave):
+            return runner.run(main)
+
+
+@contextlib.contextmanager
+def _handling(
+    numbers: list[signal.Signals], handler: Callable[[int, object], None]
+) -> Iterator[None]:
+    previous = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, restored in previous.items():
+            signal.signal(number, restored)
 
 
 @contextlib.contextmanager
@@ -79,12 +98,8 @@ def stop_on_signal() -> Iterator[asyncio.Event]:
         elif number == signal.SIGINT:
             raise KeyboardInterrupt
 
-    previous = {
-        number: signal.signal(number, handle) for number in (signal.SIGINT, *termination_signals())
-    }
     try:
-        yield stop
+        with _handling([signal.SIGINT, *termination_signals()], handle):
+            yield stop
     finally:
         deadline.cancel()
-        for number, handler in previous.items():
-            signal.signal(number, handler)

@@ -80,4 +80,6 @@ def main() -> None:
 
         if not isinstance(error, BridgeError | ControllerError | Quake2Error | OSError):
             raise
+        if isinstance(error, OSError) and error.filename:
+            sys.exit(f"tickbridge: Cannot use {error.filename} ({error.strerror}); check the path.")
         sys.exit(f"tickbridge: {error}")

@@ -40,6 +40,10 @@ def load(name: str, kind: str, *, group: str | None = None, built_in: Iterable[s
         if not hasattr(module, attribute):
             raise LookupError(f"{source} has no {attribute}")
         return getattr(module, attribute)
+    except SystemExit as error:
+        raise ControllerError(
+            f"The {kind} {name} exits when imported; remove that call."
+        ) from error
     except Exception as error:
         raise ControllerError(
             f"The {kind} {name} does not load ({type(error).__name__}: {error}); "

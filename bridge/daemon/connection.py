@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections.abc import Iterable
 from time import perf_counter
 from typing import cast
 
@@ -20,6 +21,8 @@ TURN = 0.0005
 LINGER = 2.0
 """Closing a socket with input unread would destroy our last words, so the peer gets this long."""
 BYTES_PER_NUMBER = 32
+MAX_HOLD = 0.002
+"""The seconds that a reply may wait for the rest of its round."""
 CROWD = 8
 """With fewer connections, waiting for a round costs more than it saves."""
 
@@ -41,9 +44,18 @@ class Connections(set["Connection"]):
 
     def _serve_round(self) -> None:
         waiting, self._waiting = self._waiting, {}
+        served: list[Connection] = []
+        since = now = perf_counter()
         for connection in waiting:
-            connection.serve(perf_counter())
-        for connection in waiting:
+            connection.serve(now)
+            served.append(connection)
+            if (now := perf_counter()) - since > MAX_HOLD:
+                self.flush(served)
+                served, since = [], now
+        self.flush(served)
+
+    def flush(self, which: Iterable["Connection"] | None = None) -> None:
+        for connection in self if which is None else which:
             connection.flush()
 
 

@@ -30,7 +30,7 @@ class Daemon:
 
     def __init__(self, settings: Settings) -> None:
         self.sessions = Sessions(settings)
-        self._connections = Connections()
+        self.connections = Connections()
 
     @contextlib.asynccontextmanager
     async def _running(self) -> AsyncIterator[None]:
@@ -48,7 +48,7 @@ class Daemon:
         settings = self.sessions.settings
         try:
             server = await asyncio.get_running_loop().create_server(
-                lambda: Connection(self.sessions, self._connections),
+                lambda: Connection(self.sessions, self.connections),
                 settings.host,
                 settings.port,
                 backlog=4096,
@@ -66,7 +66,7 @@ class Daemon:
         while True:
             await asyncio.sleep(WATCH_EVERY)
             now = time.perf_counter()
-            for connection in list(self._connections):
+            for connection in list(self.connections):
                 connection.watch(now)
 
     async def _save(self) -> None:
@@ -75,7 +75,7 @@ class Daemon:
             await asyncio.gather(asyncio.sleep(SAVE_EVERY), self.sessions.save())
 
     async def _dismiss(self) -> None:
-        connections = list(self._connections)
+        connections = list(self.connections)
         for connection in connections:
             connection.close(ProtocolError(Code.SHUTDOWN, "The daemon is stopping; connect again."))
             connection.hang_up()

@@ -112,6 +112,7 @@ class DodgeSession(Session):
         self.task = DodgeTask(setup.problem, 1, setup.hello.max_damage)
         self.keep_part("task", self.task)
         self._action = 0
+        self._real_time = not setup.hello.lockstep
 
     @property
     def actions(self) -> tuple[int, ...]:
@@ -123,7 +124,7 @@ class DodgeSession(Session):
 
     def greet(self, hello: Hello, frozen: bool, *, from_memory: bool) -> None:
         super().greet(hello, frozen, from_memory=from_memory)
-        self.task.max_damage = hello.max_damage
+        self.task.max_damage, self._real_time = hello.max_damage, not hello.lockstep
 
     def answer(self, line: bytes) -> bytes:
         try:
@@ -136,11 +137,11 @@ class DodgeSession(Session):
         if n != self.n:
             follows = n - 1 == self.n
             if did == UNSAID:
-                did = self._action
-            elif did != self._action and follows and not self.setup.hello.lockstep:
+                tick = tick._replace(did=self._action)
+            elif did != self._action and follows and self._real_time:
                 self.late += 1
             task = self.task
-            task.put(tick, did)
+            task.put(tick)
             task.observe(follows)
             self._action = self.controller.act(*task.step).item()
             self.n = n

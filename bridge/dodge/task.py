@@ -64,11 +64,9 @@ class DodgeTask(Stateful):
         rows = _FIRST_WINDOW + math.ceil(seconds_kept / WINDOW)
         self._tallies = self.keep("tallies", np.zeros((agents, rows, 6)))
 
-    def put(self, tick: Tick, did: int) -> None:
-        """Fills in the first agent's tick."""
-        _PACKED_TICK.pack_into(
-            self._bytes, 0, *(tick if tick.did == did else tick._replace(did=did))
-        )
+    def put(self, tick: Tick) -> None:
+        """Fills in the first agent's tick, which must say what it `did`."""
+        _PACKED_TICK.pack_into(self._bytes, 0, *tick)
 
     def observe(self, follows: bool) -> None:
         """`follows` is false for a first tick or a break, across which nothing counts."""

@@ -116,8 +116,7 @@ class Relay:
         """Holds the daemon up, as a slow controller would. It has no other engine to serve."""
         if self._closed:
             return np.zeros(self._agents, np.int64)
-        for connection in self._daemon._connections:
-            connection.flush()  # or the answer to the tick before would wait for this one's
+        self._daemon.connections.flush()  # or the last tick's answer would wait for this one's
         self._events.put(rows)
         return self._answers.get()
 

@@ -6,7 +6,10 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from bridge.arena.engines import open_arena
 from bridge.arena.experiment import NAMED
+from bridge.arena.run import play
+from bridge.dodge.task import dodge_problem
 from bridge.lab.job import Job
 from controllers import Spec
 from quake2_quagent.level import REST_HEIGHT, arena
@@ -24,6 +27,12 @@ def rate(work, count):
 def runs(engine, experiment, count):
     job = Job(engine, NAMED[experiment], Spec("sarn-40"))
     return rate(lambda: job.run(range(count)), count * job.experiment.duration * 10)
+
+
+def ticks_alone():
+    controller = Spec("sarn-40").build(dodge_problem(), [0])
+    with open_arena("quake2", NAMED["long"], [0]) as started:
+        return rate(lambda: play(started, controller), 3600)
 
 
 def reservoir_steps(count=50_000):
@@ -54,6 +63,7 @@ def main():
         ("the shim with an empty round trip", empty_frames),
         yzd=lambda: runs("quake2", "yzd", 20),
         long=lambda: runs("quake2", "long", 7),
+        without_start_up=ticks_alone,
     )
 
 

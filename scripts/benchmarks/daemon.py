@@ -1,52 +1,95 @@
 """The daemon beside godot-rl, with server and load generator pinned to the same core."""
 
+import asyncio
 import resource
 import subprocess
 import sys
+from functools import partial
+
+import aiohttp
 
 from scripts.benchmarks import harness
 from scripts.benchmarks.harness import compare, daemon, on_core, started
 
 PINNED = on_core(-1)
 PEERS = [*PINNED, sys.executable, "-m", "scripts.benchmarks.peers"]
+PACED = {"seconds": 30, "period": 0.1, "core": 0}
+
+
+def ours(load, *options, **shape):
+    with daemon(*options, prefix=PINNED) as (_, port):
+        return load(port, **shape)["rate"]
+
+
+def godot(load, connections=1, agents=1):
+    # It ends in a traceback when the load generator leaves.
+    with started([*PEERS, "godot", connections], stderr=subprocess.DEVNULL) as (_, port):
+        return load(port, protocol="godot", connections=connections, agents=agents)["rate"]
+
+
+def echo(load, **shape):
+    with started([*PEERS, "echo"]) as (_, port):
+        return load(port, **shape)["rate"]
+
+
+def throughput(load):
+    compare(
+        "One connection, sarn-40",
+        "ticks/s",
+        ("godot-rl + reservoirpy", partial(godot, load)),
+        tickbridge=partial(ours, load),
+        echo=partial(echo, load),
+    )
+    compare(
+        "1,000 connections, sarn-40 each",
+        "ticks/s",
+        ("godot-rl + batched numpy", partial(godot, load, connections=1000)),
+        tickbridge=partial(ours, load, connections=1000),
+        without_a_learner=partial(ours, load, "--controller", "idle", connections=1000),
+        echo=partial(echo, load, connections=1000),
+    )
+    compare(
+        "1,000 agents in a vector session",
+        "ticks/s",
+        ("godot-rl + batched numpy", partial(godot, load, agents=1000)),
+        tickbridge=partial(ours, load, agents=1000),
+    )
+
+
+def print_latency(title, figures):
+    median, p99, worst = (figures[key] * 1000 for key in ("p50", "p99", "max"))
+    print(f"{title}, {PACED['seconds']} s at 10 Hz: {figures['late']} late")
+    print(f"  median {median:.2f} ms, 99% inside {p99:.2f} ms, slowest {worst:.1f} ms")
+
+
+def real_time(load):
+    with daemon(prefix=PINNED) as (process, port):
+        before = harness.resident_kb(process)
+        print_latency("1,000 bots", load(port, connections=1000, **PACED))
+        each = (harness.resident_kb(process, "VmHWM") - before) / 1000
+        print(f"  peak memory: {each:.0f} KB a session")
+
+
+async def watched(load):
+    """Asks for the whole list ten times as often as the page does."""
+    with daemon("--web", 0, prefix=PINNED) as (process, port):
+        page = process.stdout.readline().split()[-1].decode()
+        playing = asyncio.create_task(asyncio.to_thread(load, port, connections=100, **PACED))
+        async with aiohttp.ClientSession() as http, http.ws_connect(f"{page}sessions/live") as tab:
+            while not playing.done():
+                await tab.send_json({"first_row": 0})
+                await tab.receive_json()
+                await asyncio.sleep(0.1)
+    print_latency("100 bots with the page open", playing.result())
 
 
 def main():
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8192), most_files))
     with harness.load_generator() as load:
-
-        def ours(**shape):
-            with daemon(prefix=PINNED) as (_, port):
-                return load(port, **shape)["rate"]
-
-        def godot(connections=1, agents=1):
-            # It ends in a traceback when the load generator leaves.
-            with started([*PEERS, "godot", connections], stderr=subprocess.DEVNULL) as (_, port):
-                return load(port, protocol="godot", connections=connections, agents=agents)["rate"]
-
-        def echo():
-            with started([*PEERS, "echo"]) as (_, port):
-                return load(port)["rate"]
-
-        peer = ("godot-rl + reservoirpy", godot)
-        compare("One connection, sarn-40", "ticks/s", peer, tickbridge=ours, echo=echo)
-        for title, shape in (
-            ("1,000 connections, sarn-40 each", {"connections": 1000}),
-            ("1,000 agents in a vector session", {"agents": 1000}),
-        ):
-            peer = ("godot-rl + batched numpy", lambda shape=shape: godot(**shape))
-            compare(title, "ticks/s", peer, tickbridge=lambda shape=shape: ours(**shape))
-
-        with daemon(prefix=PINNED) as (process, port):
-            before = harness.resident_kb(process)
-            paced = load(port, connections=1000, seconds=30, period=0.1, core=0)
-            each = (harness.resident_kb(process, "VmHWM") - before) / 1000
-    median, p99, worst = (paced[key] * 1000 for key in ("p50", "p99", "max"))
-    print(
-        f"1,000 bots at 10 Hz for 30 s\n  replies: median {median:.2f} ms, 99% in {p99:.2f} ms, "
-        f"slowest {worst:.1f} ms, {paced['late']} late\n  peak memory: {each:.0f} KB a session"
-    )
+        throughput(load)
+        real_time(load)
+        asyncio.run(watched(load))
 
 
 if __name__ == "__main__":

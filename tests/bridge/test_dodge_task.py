@@ -10,7 +10,7 @@ def task_after(*ticks, actions=3, **options):
     task = DodgeTask(dodge_problem(actions), 1, 100, **options)
     previous = None
     for tick in ticks:
-        task.put(tick, max(0, tick.did))
+        task.put(tick._replace(did=max(0, tick.did)))
         task.observe(follows=tick.n - 1 == previous)
         previous = tick.n
     return task
@@ -49,7 +49,7 @@ def test_final_is_the_last_twenty_seconds_and_old_windows_are_dropped():
 def test_nothing_counts_across_a_break(after_break):
     task = task_after(Tick(0, 0, 1, 1000), after_break)
     assert (task.rewards[0], task.status[0], task.overall().steps) == (0, Status.FIRST, 0)
-    task.put(after_break._replace(health=4), 0)
+    task.put(after_break._replace(health=4, did=0))
     task.observe(follows=True)
     assert (task.rewards[0], task.overall().shots) == (-6, 0)
 

@@ -123,6 +123,12 @@ def test_mistakes_are_named(text, message):
         build(text)
 
 
+def test_a_file_that_exits_is_named(tmp_path):
+    (tmp_path / "script.py").write_text("raise SystemExit")
+    with pytest.raises(ControllerError, match="exits when imported"):
+        build(f"{tmp_path}/script.py:Mine")
+
+
 def test_a_file_may_be_called_controllers(file):
     controller = build(f"{file}:Fixed,action=2")
     assert (step(controller, [0] * 4), controller.period) == (2, 0.5)

@@ -1,0 +1,55 @@
+"""What a release has stored must open whole in this one. Each archive is a release's work."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bridge.daemon.replay import Replayed, replay
+from bridge.daemon.server import serve_in_background
+from bridge.daemon.settings import Settings
+from bridge.storage.brain import Brain
+from controllers import Spec
+from tests.bridge.daemon.support import session
+from tests.bridge.vector_engine import VectorEngine
+from tests.support import tickbridge
+
+
+@pytest.fixture(params=["0.1.0"])
+def stored(request, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name(f"{request.param}.zip"), tmp_path)
+    return tmp_path
+
+
+def test_sessions_go_on_where_they_stopped(stored):
+    expected = json.loads((stored / "next-actions.json").read_text())
+    with serve_in_background(Settings(state=stored / "state")) as daemon:
+        port = daemon.address.port
+        assert {name: session(port, 145, 200, session=name) for name in expected} == expected
+        with VectorEngine(port, 2, session="vector") as engine:
+            assert engine.read().get("resumed") == "1"
+            assert engine.bye().get("ticks") == "20"
+
+
+def test_brains_load_whole(stored):
+    brains = list(map(Brain.read, stored.glob("*.brain")))
+    assert len(brains) == 8
+    for brain in brains:
+        header = brain.header
+        controller = Spec.parse(header.controller).build(header.problem, range(header.agents))
+        brain.copy_into(controller)
+        loaded = controller.state()
+        assert all(loaded[name].tobytes() == array.tobytes() for name, array in brain.state.items())
+
+
+def test_recordings_replay(stored):
+    steps = [step for path in stored.glob("*.ticks") for step in replay(path)]
+    assert [step.differs for step in steps if isinstance(step, Replayed)] == [False] * (
+        7 * 145 + 20
+    )
+
+
+def test_a_batchs_folder_gives_its_results_again(stored):
+    done = tickbridge("run", "--runs", 3, "--out", stored / "results", "--json")
+    assert json.loads(done.stdout) == json.loads((stored / "printed.json").read_text())

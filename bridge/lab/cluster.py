@@ -22,7 +22,9 @@ from controllers import ControllerError, Spec
 try:
     import distributed
 except ImportError:
-    raise BridgeError("--scheduler needs Dask; run: pip install 'tickbridge[dask]'") from None
+    raise BridgeError(
+        "--scheduler needs Dask; in the checkout, run: pip install '.[dask]'"
+    ) from None
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 300

@@ -49,7 +49,8 @@ def test_idle_scores_as_in_the_mock(name, runs):
 
 @pytest.mark.parametrize("name", ["direct", "yd", "yzd"])
 def test_sarn_learns(name):
-    final = fmean(each.final for each in results("sarn-40", name, 6))
+    """A final score rests on four shots and varies by about 0.1, so it takes many runs."""
+    final = fmean(each.final for each in results("sarn-40", name, 30))
     assert final > max(0.7, mock_idle(name) + 0.15)
 
 

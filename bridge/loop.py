@@ -73,11 +73,12 @@ def in_background(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterato
         thread.join()
 
 
-def _interrupt() -> None:
-    if sys.platform == "win32":
-        signal.raise_signal(signal.SIGINT)
-    else:  # to the process, so that it also ends a sleep of the main thread's
-        os.kill(os.getpid(), signal.SIGINT)
+def _interrupt_until(stopped: threading.Event) -> None:
+    while not stopped.wait(STOP_DEADLINE):
+        if sys.platform == "win32":
+            signal.raise_signal(signal.SIGINT)
+        else:  # to the process, so that it also ends a sleep of the main thread's
+            os.kill(os.getpid(), signal.SIGINT)
 
 
 @contextlib.contextmanager
@@ -88,8 +89,8 @@ def stop_on_signal() -> Iterator[asyncio.Event]:
     raises KeyboardInterrupt in whatever is running.
     """
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    deadline = threading.Timer(STOP_DEADLINE, _interrupt)
-    deadline.daemon = True
+    stopped = threading.Event()
+    deadline = threading.Thread(target=_interrupt_until, args=[stopped], daemon=True)
 
     def handle(number: int, _frame: object) -> None:
         if deadline.ident is None:
@@ -102,4 +103,4 @@ def stop_on_signal() -> Iterator[asyncio.Event]:
         with _handling([signal.SIGINT, *termination_signals()], handle):
             yield stop
     finally:
-        deadline.cancel()
+        stopped.set()

@@ -60,7 +60,7 @@ def export(
 
 @app.command()
 def remove(name: Name, state: options.State = None) -> None:
-    """Delete a saved session."""
+    """Delete a saved session. Disconnect its engine first, or it is saved again."""
     with _open(state) as store:
         if not store.remove(name):
             raise _unknown(name)

@@ -34,22 +34,23 @@ class BrainFile:
             return Brain.read(self._path)
         self._acquire(setup)
         brain = self._read()
-        self._aim(setup)
+        self._aim(setup, brain)
         return brain
 
     def resume(self, setup: Setup) -> None:
         """A session that comes back owns the file only if no other has written it meanwhile."""
         if self._frozen:
             return
-        if self._acquire(setup) and (brain := self._read()):
+        if brain := self._read() if self._acquire(setup) else None:
             header = brain.header
             if header.session_id != setup.id and header.revision != setup.brain_revision:
                 self.release(setup)
-        self._aim(setup)
+        self._aim(setup, brain)
 
-    def save(self, snapshot: Snapshot) -> None:
+    def save(self, snapshot: Snapshot, *, closing: bool) -> None:
+        """Files beside the brain may be thousands, and wait until their sessions close."""
         target = self._targets.get(snapshot.progress.setup.id)
-        if not (target and snapshot.progress.ticks):
+        if not (target and snapshot.progress.ticks and (closing or target == self._path)):
             return
         if target == self._path and not self._ours_to_replace():
             target = self._aim_beside(
@@ -90,8 +91,11 @@ class BrainFile:
             return True
         return stamp == self._seen and bool(self._path.stat().st_mode & stat.S_IWUSR)
 
-    def _aim(self, setup: Setup) -> None:
-        if self._owner == setup.id:
+    def _aim(self, setup: Setup, brain: Brain | None) -> None:
+        if brain and brain.header.agents != setup.hello.agents:
+            self.release(setup)
+            self._aim_beside(setup, "the brain has another number of agents")
+        elif self._owner == setup.id:
             self._targets[setup.id] = self._path
         else:
             self._aim_beside(setup, "another session has the brain")

@@ -36,6 +36,8 @@ class Connections(set["Connection"]):
     def __init__(self) -> None:
         super().__init__()
         self._waiting: dict[Connection, None] = {}
+        self.interrupted = False
+        """A stuck controller has been broken off, and the daemon is about to stop."""
 
     def enqueue(self, connection: "Connection") -> None:
         if not self._waiting:
@@ -151,6 +153,8 @@ class Connection(asyncio.Protocol):
     def serve(self, since: float) -> None:
         """Answers the lines that have come, for one turn."""
         lines, seat = self._lines, self._seat
+        if self._connections.interrupted:
+            return
         if not self._closed and (seat.failed if seat else self.admission):
             return  # it is about to be closed or welcomed
         try:
@@ -178,7 +182,8 @@ class Connection(asyncio.Protocol):
         errors = session.errors
         try:
             reply = session.answer(line)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, KeyboardInterrupt) as error:
+            self._connections.interrupted |= isinstance(error, KeyboardInterrupt)
             self._sessions.fail(seat, error)
             return False
         self._replies.append(reply)

@@ -69,7 +69,7 @@ class Keeper:
                     self._record(parcel)
             if self.brain and parcel.snapshot and not parcel.opening:
                 with self._reported("the brain"):
-                    self.brain.save(parcel.snapshot)
+                    self.brain.save(parcel.snapshot, closing=parcel.closing)
             if self.brain and parcel.closing:
                 self.brain.release(parcel.setup)
             if parcel.snapshot and not parcel.opening:

@@ -21,7 +21,7 @@ from bridge.protocol.errors import Code, ProtocolError
 
 log = structlog.get_logger()
 
-SAVE_EVERY = 3.0
+SAVE_EVERY = 2.0
 WATCH_EVERY = 0.25
 
 
@@ -64,8 +64,12 @@ class Daemon:
 
     async def _watch(self) -> None:
         while True:
+            before = time.perf_counter()
             await asyncio.sleep(WATCH_EVERY)
             now = time.perf_counter()
+            if now - before > 2 * WATCH_EVERY:
+                # A plug-in has held the loop up, so messages sent in time may still lie unread.
+                now = before
             for connection in list(self.connections):
                 connection.watch(now)
 

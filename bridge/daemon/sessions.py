@@ -5,6 +5,7 @@ import contextlib
 import hmac
 import math
 import secrets
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -104,11 +105,9 @@ class Sessions:
         self._parked.pop(setup.name, None)
         self._load -= _load(setup.hello)
         self._write([self._parcel(seat, closing=True)])
-        # A plug-in may know more than its state hook gives, if it has one at all.
-        saved_whole = self.settings.state and session.spec.built_in
         if seat.failed:
             self._rescue(session)
-        elif not (saved_whole or session.finished):
+        elif self._must_stay_in_memory(session):
             self._park(session)
         log.info("session ended", session=setup.name, reason=reason, **_health(session))
         for callback in self.on_release:
@@ -116,12 +115,14 @@ class Sessions:
 
     async def save(self) -> None:
         """Saves the sessions that have moved on, a few at a time between ticks."""
-        names = list(self.seats)
+        names, start = list(self.seats), time.monotonic()
         for first in range(min(SAVE_SLICES, len(names))):
             seats = filter(None, map(self.seats.get, names[first::SAVE_SLICES]))
             changed = (s for s in seats if s.exchanges or s.saved_ticks != s.session.ticks)
             self._write([self._parcel(seat) for seat in changed])
-            await asyncio.sleep(SLICE_PAUSE)
+            # By the clock, since under load even the shortest sleep lasts a whole round of ticks.
+            if (early := start + (first + 1) * SLICE_PAUSE - time.monotonic()) > 0:
+                await asyncio.sleep(early)
         await self._keeper.submit(self._keeper.tidy)
 
     async def close(self) -> None:
@@ -179,6 +180,8 @@ class Sessions:
             _check_same_problem(snapshot.progress.setup, hello)
             spec = stored_spec(snapshot, self.controller)
             session = await _make(spec, rebuild, snapshot, spec)
+            if spec.lacks_state_hook(session.setup.problem):
+                log.warning("the plug-in has no state hook, so it starts afresh", session=name)
         else:
             return None
         session.greet(hello, settings.frozen, from_memory=session is parked)
@@ -191,9 +194,16 @@ class Sessions:
                 raise
         return session
 
+    def _must_stay_in_memory(self, session: Session) -> bool:
+        state, setup = self.settings.state, session.setup
+        if session.finished:
+            return bool(state) and setup.kept and session.spec.lacks_state_hook(setup.problem)
+        # A plug-in may know more than its state hook gives, if it has one at all.
+        return not (state and session.spec.built_in)
+
     def _rescue(self, session: Session) -> None:
         """A failed controller's state may be spoilt, so it must not replace the last good one."""
-        name = f"failed-{secrets.token_hex(8)}"
+        name = f"failed-{session.setup.id}"
         with contextlib.suppress(Exception, SystemExit):
             if self.settings.state and session.ticks:
                 self._keeper.submit(self._keeper.store, session.snapshot().renamed(name))
@@ -204,7 +214,8 @@ class Sessions:
         parked[session.setup.name] = session
         load = sum(_load(other.setup.hello) for other in parked.values())
         while len(parked) > limits.sessions or load > limits.agents:
-            load -= _load(parked.pop(next(iter(parked))).setup.hello)
+            oldest = min(parked, key=lambda name: parked[name].setup.kept)  # unnamed ones first
+            load -= _load(parked.pop(oldest).setup.hello)
 
     def _parcel(self, seat: Seat, *, closing: bool = False) -> Parcel:
         exchanges, seat.exchanges = seat.exchanges, []

@@ -2,6 +2,7 @@ import pytest
 
 from bridge.storage.brain import Brain
 from tests.bridge.daemon.support import Peer, session
+from tests.bridge.vector_engine import VectorEngine
 from tests.support import listening, refusal, tickbridge
 
 
@@ -121,3 +122,13 @@ def test_a_resumed_session_with_other_actions_does_not_become_the_brain(daemon, 
         session(port, 5, 10, session="old")
         session(port, 0, 3)
     assert ticks_by_file(brain) == (3, [])
+
+
+def test_a_brain_of_one_agent_starts_any_number_and_stays_one(daemon, brain):
+    with daemon(brain=brain) as port:
+        for agents in 1, 5, 7, 1:
+            with VectorEngine(port, agents) as engine:
+                assert engine.read().tag == "welcome"
+                engine.tick(0, [[0, 0, 0]] * agents)
+                engine.bye()
+    assert sorted(Brain.read(path).header.agents for path in brain.parent.glob("bot*")) == [1, 5, 7]

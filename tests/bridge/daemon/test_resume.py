@@ -184,16 +184,20 @@ def test_a_second_ctrl_c_saves_and_stops_a_daemon_that_is_stuck(plug_in, tmp_pat
         listening("serve", "--controller", name, "--state", tmp_path) as (process, port),
         Peer(port) as good,
         Peer(port) as stuck,
+        Peer(port) as next_in_line,
     ):
         good.hello(session="a"), good.play(10, 20)
-        stuck.hello()
-        stuck.socket.sendall(b'<tick n="0" time="0" shots="1" health="0" t="1" y="0" z="0"/>\n')
+        stuck.hello(), next_in_line.hello()
+        rocket = b'<tick n="0" time="0" shots="1" health="0" t="1" y="0" z="0"/>\n'
+        stuck.socket.sendall(rocket)
         assert process.stdout.readline() == "stuck\n"
+        next_in_line.socket.sendall(rocket)
         process.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(0.5)
         process.send_signal(signal.SIGINT)
-        process.wait(60)
+        assert process.wait(60) == 0
+        assert process.stdout.read() == ""
     assert saved(tmp_path, "a").progress.ticks == 10
 
 
@@ -204,6 +208,7 @@ def test_a_restarted_engine_keeps_its_learner_and_causes_no_false_reward(daemon,
     )
     with daemon(name) as port:
         assert session(port, 0, 50, session="a", bye=False) == ["idle"] * 50
+        assert session(port, 0, 5, session="a") == ["right"] * 5
         assert session(port, 0, 5, session="a") == ["right"] * 5
         assert session(port, 0, 5) == ["idle"] * 5
 
@@ -271,6 +276,18 @@ def test_a_plug_in_that_outgrows_the_store_costs_no_other_session(
         small.hello(session="small", seed=1)
     assert saved(tmp_path / "state", "small")
     assert not saved(tmp_path / "state", "large")
+
+
+def test_unnamed_sessions_leave_memory_before_a_named_one(daemon, plug_in):
+    name = plug_in(" k = 0\n def act(self, o, r):\n  self.k += 1\n  return int(self.k > 5)")
+    with daemon(name, limits={"agents": 3}) as port:
+        session(port, 0, 5, session="a")
+        for _ in range(6):
+            with Peer(port) as peer:
+                peer.hello()
+                peer.socket.shutdown(socket.SHUT_WR)
+                assert peer.read() is None
+        assert session(port, 5, 6, session="a") == ["right"]
 
 
 def test_a_damaged_session_is_refused_and_left_alone(daemon, tmp_path):

@@ -57,6 +57,20 @@ def ticks_left(events: Record, survey: Record, slot: int) -> float:
 
 
 @kernel
+def _stirring(events: Record, survey: Record, seen: Floats) -> bool:
+    """Whether another input vouches for a countdown that is too short to stand out of the noise."""
+    clock = survey.clock
+    if (survey.level[clock] - seen[clock]) * survey.rate[clock] <= survey.noise[clock] * abs(
+        survey.rate[clock]
+    ) + EXACT:
+        return False
+    for i in range(len(seen)):
+        if abs(seen[i] - events.rest[i]) > _SIGMAS * survey.noise[i] + EXACT:
+            return True
+    return False
+
+
+@kernel
 def _identify(events: Record, survey: Record, seen: Floats) -> int:
     """The slot of the event that `seen` shows, or _NOTHING, or _NEW."""
     clock = survey.clock
@@ -68,8 +82,10 @@ def _identify(events: Record, survey: Record, seen: Floats) -> int:
             match, nearest = slot, gap
     if abs(seen[clock] - survey.level[clock]) > _SIGMAS * noise + EXACT:
         return match
-    if match != events.shown or not events.rest_weight:
+    if not events.rest_weight:
         return _NOTHING
+    if match != events.shown:
+        return match if _stirring(events, survey, seen) else _NOTHING
     # The clock alone cannot tell, so every input votes, the most predictable loudest.
     vote = 0.0
     for i in range(len(seen)):

@@ -33,6 +33,7 @@ _ZOOM_TOGETHER, _ZOOM_APART = 1.0, 0.7  # the prior's standard deviations
 _NOISE = 0.02  # a variance, in stakes squared
 _WARINESS = 0.15  # the harm expected of the unknown, in stakes, where nothing has ever helped
 _SLIGHT = 0.03  # an outcome below this share of the stakes is neither help nor harm
+_LEAP = 2.0  # the most that one event can multiply the stakes by
 _FADING, _SLOWEST_FADING = 45.0, 1000.0  # events
 _SETTLING = 50.0  # events without a change, after which lessons fade half as fast
 
@@ -144,6 +145,9 @@ def _notice_reversal(outcomes: Record, paid: float) -> None:
 
 @kernel
 def learn(outcomes: Record, point: Floats, paid: float, inputs: int) -> None:
+    # Stakes never fall, so one freak reward must not make all later ones look negligible.
+    most = _LEAP * max(1.0, outcomes.stakes)
+    paid = min(most, max(-most, paid))
     outcomes.stakes = max(outcomes.stakes, abs(paid))
     _notice_reversal(outcomes, paid)
     if outcomes.count == CAPACITY:

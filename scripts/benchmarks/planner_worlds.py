@@ -83,6 +83,7 @@ CHANGED = {
     "noise 2%": World(noise=0.02),
     "noise 5%": World(noise=0.05),
     "noise 10%": World(noise=0.1),
+    "noise 10%, rockets at 2500": World({"rocket_speed": 2500}, noise=0.1),
     "late penalty": World(rules={"late_penalty": 1}),
     "late action": World(late_action=True),
     "late action, reported": World(late_action=True, told=True),

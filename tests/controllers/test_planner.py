@@ -63,6 +63,14 @@ def test_it_beats_sarn_in_a_changed_world(world):
     assert ours > sarn + 0.05
 
 
+def test_one_freak_reward_does_not_make_hits_look_harmless():
+    run, planner = start("direct", SEEDS[:10])
+    drive(run, planner, 310)
+    run.task.rewards[:] = -1e5
+    drive(run, planner, 880)
+    assert np.mean([run.task.score(agent).final.fitness for agent in range(10)]) > 0.8
+
+
 def test_a_long_sidestep_is_not_taken_for_the_countdown():
     scores = World(period=0.025, noise=0.03).run(PLANNER, "yzd", SEEDS[:6])
     assert overall(scores) > 0.75

@@ -1,6 +1,15 @@
 """Checks on the parameters that users give to controllers."""
 
+import difflib
+from collections.abc import Iterable
+
 from controllers.errors import ControllerError
+
+
+def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
+    """The cure for an unknown name."""
+    close = difflib.get_close_matches(name, known, n=1)
+    return f"did you mean {close[0]}?" if close else otherwise
 
 
 def number(name: str, value: object, low: float, high: float) -> float:

@@ -1,7 +1,6 @@
 """Turns a name that the user gave into the code that it stands for."""
 
 import contextlib
-import difflib
 import functools
 import hashlib
 import importlib
@@ -14,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from controllers.errors import ControllerError
+from controllers.parameters import suggestion
 
 
 def installed(group: str) -> list[str]:
@@ -52,10 +52,9 @@ def load(name: str, kind: str, *, group: str | None = None, built_in: Iterable[s
 
 
 def _unknown(name: str, kind: str, known: list[str]) -> ControllerError:
-    if close := difflib.get_close_matches(name, known, n=1):
-        return ControllerError(f"There is no {kind} {name!r}; did you mean {close[0]}?")
     choices = ", ".join([*known, "module:Name"])
-    return ControllerError(f"There is no {kind} {name!r}; use {choices} or file.py:Name.")
+    cure = suggestion(name, known, f"use {choices} or file.py:Name.")
+    return ControllerError(f"There is no {kind} {name!r}; {cure}")
 
 
 def _allow_imports_from(folder: Path) -> None:

@@ -1,8 +1,14 @@
 """How one seed decides all others."""
 
 import hashlib
+import secrets
 
 MAX_SEED = 2**63 - 1
+
+
+def fresh_seed() -> int:
+    """For a user who gave none; short enough to copy from a log."""
+    return secrets.randbits(31)
 
 
 def derive(seed: int, label: str | int) -> int:

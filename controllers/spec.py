@@ -1,7 +1,6 @@
 """A controller as users name it: `sarn-80,aging=0.001` or `my.py:Dodger,caution=2`."""
 
 import contextlib
-import difflib
 import inspect
 import re
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from typing import Any, Self
 from controllers import adapters, catalogue
 from controllers.base import BatchController, Controller, Discretiser, Stimulant
 from controllers.errors import ControllerError
-from controllers.parameters import number
+from controllers.parameters import number, suggestion
 from controllers.problem import Problem
 
 DEFAULT = "sarn-40"
@@ -66,8 +65,7 @@ class Spec:
         if built_in := catalogue.find(self.name):
             known = built_in.defaults(plugged=built_in.socket in given)
             for key in sorted(given.keys() - known):
-                close = difflib.get_close_matches(key, known, n=1)
-                cure = f"did you mean {close[0]}?" if close else f"it takes {', '.join(known)}."
+                cure = suggestion(key, known, f"it takes {', '.join(known)}.")
                 raise ControllerError(f"{self.name} has no parameter {key!r}; {cure}")
             self.plug_in_classes()
             return

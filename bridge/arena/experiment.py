@@ -1,12 +1,12 @@
 """What the attacker does, and for how long."""
 
-import difflib
 import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bridge.errors import BridgeError
 from bridge.protocol.messages import MAX_NAME
+from controllers.parameters import suggestion
 
 MAX_FILE = 65536
 
@@ -115,7 +115,6 @@ def _read(path: Path) -> Experiment:
         raise BridgeError(f"base must be one of {', '.join(NAMED)}, not {base!r}.")
     for key in sorted(settings.keys() - _LIMITS):
         known = ["name", "base", *_LIMITS]
-        close = difflib.get_close_matches(key.lower(), known, n=1)
-        cure = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}."
+        cure = suggestion(key.lower(), known, f"the keys are {', '.join(known)}.")
         raise BridgeError(f"there is no key {key!r}; {cure}")
     return replace(NAMED[base], name=name, **settings)

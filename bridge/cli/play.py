@@ -48,7 +48,6 @@ def play(
     """Be the attacker: shoot at a learner, and watch it adapt."""
     import logging
     import math
-    import secrets
 
     import platformdirs
 
@@ -58,13 +57,14 @@ def play(
     from bridge.daemon.settings import Settings
     from bridge.play.visit import Visit
     from bridge.storage.brain import choose_learner, starting_brain
+    from controllers.seeds import fresh_seed
 
     logs.configure(level=logging.WARNING)
     saved = starting_brain(brain, frozen=frozen)
     record = record or platformdirs.user_data_path("tickbridge", appauthor=False) / "recordings"
     settings = Settings(
         *choose_learner(controller, actions, saved),
-        seed=secrets.randbits(31) if seed is None else seed,
+        seed=fresh_seed() if seed is None else seed,
         state=options.state_folder(state),
         brain=brain,
         frozen=frozen,

@@ -38,11 +38,11 @@ def serve(
     idle_timeout: Annotated[float, Option(min=0.1, help="Seconds.")] = Limits.idle_seconds,
 ) -> None:
     """Run the daemon, with a learner for each engine that connects."""
-    import secrets
 
     from bridge import logs, loop
     from bridge.daemon.settings import Settings
     from bridge.storage.brain import choose_learner, starting_brain
+    from controllers.seeds import fresh_seed
 
     logs.configure(json=log_json)
     saved = starting_brain(brain, frozen=frozen)
@@ -50,7 +50,7 @@ def serve(
     settings = Settings(
         spec,
         actions,
-        seed=secrets.randbits(31) if seed is None else seed,
+        seed=fresh_seed() if seed is None else seed,
         host=host,
         port=port,
         token=read_token(token_file),

@@ -7,7 +7,7 @@ from pathlib import Path
 import structlog
 from filelock import FileLock, Timeout
 
-from bridge.storage.brain import Brain
+from bridge.storage.brain import Brain, starting_brain
 from bridge.storage.files import file_stem
 from bridge.storage.snapshot import Setup, Snapshot
 
@@ -31,7 +31,7 @@ class BrainFile:
     def start(self, setup: Setup) -> Brain | None:
         """What a new session starts from."""
         if self._frozen:
-            return Brain.read(self._path)
+            return self._read()
         self._acquire(setup)
         brain = self._read()
         self._aim(setup, brain)
@@ -41,7 +41,8 @@ class BrainFile:
         """A session that comes back owns the file only if no other has written it meanwhile."""
         if self._frozen:
             return
-        if brain := self._read() if self._acquire(setup) else None:
+        brain = self._read() if self._acquire(setup) else None
+        if brain:
             header = brain.header
             if header.session_id != setup.id and header.revision != setup.brain_revision:
                 self.release(setup)
@@ -67,7 +68,7 @@ class BrainFile:
             self._lock.release()
 
     def _read(self) -> Brain | None:
-        return Brain.read(self._path) if self._path.exists() else None
+        return starting_brain(self._path, frozen=self._frozen)
 
     def _acquire(self, setup: Setup) -> bool:
         if self._owner is not None:
@@ -80,11 +81,10 @@ class BrainFile:
         return True
 
     def _stamp(self) -> tuple[int, int] | None:
-        return (
-            (self._path.stat().st_mtime_ns, self._path.stat().st_size)
-            if self._path.exists()
-            else None
-        )
+        if not self._path.exists():
+            return None
+        status = self._path.stat()
+        return status.st_mtime_ns, status.st_size
 
     def _ours_to_replace(self) -> bool:
         if (stamp := self._stamp()) is None:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from bridge.secret import read_token
 from controllers import Controller, Problem, Status
 from controllers.parameters import number, whole
 from controllers.problem import Integers
-from controllers.seeds import MAX_SEED
+from controllers.seeds import MAX_SEED, fresh_seed
 from controllers.spec import PERIODS
 
 
@@ -44,7 +43,7 @@ class RemoteBatch(Batch):
             logs.configure(level=logging.WARNING)
         settings = Settings(
             actions=dodge_problem(actions).actions,
-            seed=secrets.randbits(31) if seed is None else whole("seed", seed, 0, MAX_SEED),
+            seed=fresh_seed() if seed is None else whole("seed", seed, 0, MAX_SEED),
             host=host,
             port=whole("port", port, 0, 65535),
             token=read_token(None if token_file is None else Path(token_file)),

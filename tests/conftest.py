@@ -10,3 +10,12 @@ pytest.register_assert_rewrite("tests.support")
 def private_state(tmp_path_factory, monkeypatch):
     """Keeps tests out of the user's own state folder."""
     monkeypatch.setenv("TICKBRIDGE_STATE", str(tmp_path_factory.mktemp("state")))
+
+
+@pytest.fixture(params=["mock", "quake2"])
+def engine(request):
+    if request.param == "quake2":
+        from tests.quake2_quagent.support import require_quake2  # once asserts are rewritten
+
+        require_quake2()
+    return request.param

@@ -12,7 +12,6 @@ from bridge.daemon.settings import Settings
 from bridge.engine.session import run_engine
 from bridge.lab.job import Job
 from controllers import Spec
-from tests.bridge.arena.test_arenas import engine  # noqa: F401
 from tests.support import listening, refusal, tickbridge
 
 WELCOME = b'<welcome version="1" session="a" controller="x" seed="1" period="0.1" resumed="0"/>\n'
@@ -21,14 +20,14 @@ WELCOME = b'<welcome version="1" session="a" controller="x" seed="1" period="0.1
 @pytest.mark.parametrize(
     ("controller", "actions"), [("sarn-40", 3), ("q-learning", 3), ("random", 8)]
 )
-def test_a_seed_gives_the_same_result_over_tcp_as_in_process(engine, controller, actions):  # noqa: F811
+def test_a_seed_gives_the_same_result_over_tcp_as_in_process(engine, controller, actions):
     (expected,) = Job(engine, NAMED["yzd"], Spec(controller), actions).run([12])
     with serve_in_background(Settings(Spec(controller), actions)) as daemon:
         result = run_engine(engine, NAMED["yzd"], daemon.address, seed=12)
     assert (result.overall, result.final) == (expected.overall.fitness, expected.final.fitness)
 
 
-def test_the_engine_command_drives_a_separate_daemon(engine):  # noqa: F811
+def test_the_engine_command_drives_a_separate_daemon(engine):
     (score,) = Job(engine, NAMED["direct"], Spec("sarn-40")).run([5])
     with listening("serve", "--seed", 5) as (_, port):
         done = tickbridge(
@@ -38,7 +37,7 @@ def test_the_engine_command_drives_a_separate_daemon(engine):  # noqa: F811
     assert done.stdout == f"1200 ticks, overall {overall:.3f}, final {final:.3f}\n"
 
 
-def test_real_time_holds_the_last_action_and_then_idles(engine):  # noqa: F811
+def test_real_time_holds_the_last_action_and_then_idles(engine):
     """A daemon answers up to tick 9 and then falls silent."""
     ticks = []
 

@@ -1,6 +1,5 @@
 """Helpers for tests that need the real engine."""
 
-import time
 from pathlib import Path
 
 from quake2_quagent.errors import Quake2Error
@@ -21,10 +20,3 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     except OSError:
         return False
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)

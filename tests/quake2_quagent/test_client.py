@@ -15,8 +15,8 @@ from quake2_quagent.host.real import ITEM_MODEL
 from quake2_quagent.level import ARENA_HALF_WIDTH, REST_HEIGHT, arena
 from quake2_quagent.server import Server
 from tests.quake2_quagent.screen import WIDTH, descendants, green, screen_fixture, teal  # noqa: F401
-from tests.quake2_quagent.support import is_running, wait_until
-from tests.support import listening, refusal
+from tests.quake2_quagent.support import is_running
+from tests.support import eventually, listening, refusal
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Quake II runs on Linux only")
 
@@ -25,7 +25,7 @@ COMPLAINT = re.compile(r"(can't|couldn't) (find|load)|unknown command|bad |no su
 
 def until(server, condition):
     frames = []
-    wait_until(lambda: frames.append(server.step()) or condition(frames[-1]))
+    eventually(lambda: frames.append(server.step()) or condition(frames[-1]))
     return frames[-1]
 
 
@@ -94,7 +94,7 @@ def test_a_display_that_refuses_us_is_named(screen, monkeypatch):
     with Server(arena(), real_time=True) as server:
         window = Client(server, LEAVING, spectator=False)
         with pytest.raises(Quake2Error, match=r"not let onto X display :\d+; .* XAUTHORITY"):
-            wait_until(lambda: not window.is_open())
+            eventually(lambda: not window.is_open())
 
 
 def test_a_client_that_never_joins_is_given_up(screen, monkeypatch):
@@ -110,19 +110,19 @@ async def test_a_spectator_watches_a_quagent_and_follows_its_camera(screen, tmp_
     arguments = "quagent", "host", "--engine", "quake2", "--watch", "--no-decay", "--map", plan
     with listening(*arguments) as (host, port):
         async with connect("127.0.0.1", port) as bot:
-            wait_until(lambda: screen.where(teal))
+            eventually(lambda: screen.where(teal))
             await bot.turn(90)
             assert not screen.where(green)
             assert {seen.name for seen in await bot.rays(360)} == {"worldspawn"}
             await bot.turn(-25)
             await bot.camera()
-            wait_until(lambda: screen.where(green))
+            eventually(lambda: screen.where(green))
             await bot.camera(False)
-            wait_until(lambda: not screen.where(green))
+            eventually(lambda: not screen.where(green))
 
             started = descendants(host.pid)
             screen.send("key", "F10")
-            wait_until(lambda: len(descendants(host.pid)) < len(started))
+            eventually(lambda: len(descendants(host.pid)) < len(started))
             assert await bot.walk(10) == 10
     assert host.returncode == 0
     assert not any(map(is_running, started))

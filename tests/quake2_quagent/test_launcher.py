@@ -14,7 +14,8 @@ from quake2_quagent.install import build_shim, find_engine
 from quake2_quagent.launcher import EngineError
 from quake2_quagent.level import arena
 from quake2_quagent.server import Server
-from tests.quake2_quagent.support import is_running, require_quake2, wait_until
+from tests.quake2_quagent.support import is_running, require_quake2
+from tests.support import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +70,7 @@ def test_the_engine_goes_with_its_program(number, real_time):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, process_group=0) as program:
         pid, folder = program.stdout.readline().split()
         os.killpg(program.pid, getattr(signal, number))
-    wait_until(lambda: not is_running(pid) and not Path(folder).exists())
+    eventually(lambda: not is_running(pid) and not Path(folder).exists())
 
 
 def test_the_engine_outlives_the_thread_that_started_it():

@@ -20,13 +20,6 @@ from tests.quake2_quagent.support import require_quake2
 ON_TIME = Experiment("on time", jitter=0)
 
 
-@pytest.fixture(params=["mock", "quake2"])
-def engine(request):
-    if request.param == "quake2":
-        require_quake2()
-    return request.param
-
-
 @contextlib.contextmanager
 def started(engine, experiment=ON_TIME):
     with open_arena(engine, experiment, [1]) as arena:

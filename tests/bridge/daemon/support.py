@@ -1,16 +1,7 @@
 """An engine that speaks the protocol by hand, independently of the product's own."""
 
 import socket
-import time
 from xml.etree import ElementTree
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result
 
 
 def script(n):

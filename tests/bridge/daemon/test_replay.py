@@ -1,7 +1,7 @@
 import pytest
 
-from tests.bridge.daemon.support import Peer, eventually, session
-from tests.support import refusal, tickbridge
+from tests.bridge.daemon.support import Peer, session
+from tests.support import eventually, refusal, tickbridge
 
 
 @pytest.fixture

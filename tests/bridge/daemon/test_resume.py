@@ -23,9 +23,9 @@ from bridge.storage.brain import Brain
 from bridge.storage.store import Store
 from controllers.catalogue import BUILT_INS
 from quake2_quagent.errors import Quake2Error
-from tests.bridge.daemon.support import Peer, eventually, session
+from tests.bridge.daemon.support import Peer, session
 from tests.quake2_quagent.support import require_quake2
-from tests.support import listening, tickbridge
+from tests.support import eventually, listening, tickbridge
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 

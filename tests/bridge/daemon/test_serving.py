@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.bridge.daemon.support import Peer, eventually, script, session
-from tests.support import listening, refusal
+from tests.bridge.daemon.support import Peer, script, session
+from tests.support import eventually, listening, refusal
 
 
 def test_a_conversation(daemon):

@@ -20,13 +20,6 @@ SHORT = Experiment("short", duration=12, interval=2, spread=50)
 STEPS = 119
 
 
-@pytest.fixture(params=["mock", "quake2"])
-def engine(request):
-    if request.param == "quake2":
-        require_quake2()
-    return request.param
-
-
 def batch(count, **settings):
     return contextlib.closing(gymnasium.make_vec(DODGE, count, experiment=SHORT, **settings))
 

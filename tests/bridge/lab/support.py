@@ -1,7 +1,6 @@
 """A plug-in that misbehaves on request, and ways to see what a batch left behind."""
 
 import json
-import time
 
 import psutil
 
@@ -9,7 +8,7 @@ from bridge.arena.experiment import Experiment
 from bridge.lab.batch import Batch
 from bridge.lab.job import Job
 from controllers import Spec
-from tests.support import tickbridge
+from tests.support import eventually, tickbridge
 
 SHORT = Experiment("short", duration=20, spread=50)
 
@@ -55,14 +54,6 @@ def batch_of(*controllers, runs, experiment=SHORT, engine="mock", baselines=Fals
 
 def run_json(*arguments, **options):
     return json.loads(tickbridge("run", "--json", *arguments, **options).stdout)
-
-
-def eventually(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.05)
-    return value
 
 
 def marked_process(folder):

@@ -12,9 +12,9 @@ from bridge.lab.cluster import Cluster
 from bridge.lab.dispatch import run_batch
 from controllers import ControllerError
 from controllers.seeds import nth_seed
-from tests.bridge.lab.support import batch_of, eventually, marked_process, plug_in, run_json
+from tests.bridge.lab.support import batch_of, marked_process, plug_in, run_json
 from tests.quake2_quagent.support import require_quake2
-from tests.support import running
+from tests.support import eventually, running
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -14,9 +14,9 @@ from bridge.arena.experiment import NAMED
 from bridge.lab.job import Job
 from controllers import Spec
 from controllers.seeds import nth_seed
-from tests.bridge.lab.support import eventually, is_gone, marked_process, plug_in, run_json
+from tests.bridge.lab.support import is_gone, marked_process, plug_in, run_json
 from tests.quake2_quagent.support import require_quake2
-from tests.support import refusal, running, tickbridge
+from tests.support import eventually, refusal, running, tickbridge
 
 
 def overall(controller, experiment, seeds):

@@ -12,10 +12,9 @@ import pytest
 
 from bridge.play.game import UNWATCHED
 from bridge.storage.brain import Brain
-from tests.bridge.daemon.support import eventually
 from tests.bridge.play.support import playing, train
 from tests.bridge.web.support import PATIENCE, ask, live, page_address
-from tests.support import refusal, running
+from tests.support import eventually, refusal, running
 from tests.unrealscript.support import make_ut2004
 
 CHEST = 1350, 0, 50

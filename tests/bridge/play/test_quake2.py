@@ -20,8 +20,8 @@ from quake2_quagent.level import REST_HEIGHT, arena
 from quake2_quagent.server import MAX_LAYOUT, Server
 from tests.quake2_quagent.human import Human
 from tests.quake2_quagent.screen import descendants, orange, screen_fixture  # noqa: F401
-from tests.quake2_quagent.support import is_running, require_quake2, wait_until
-from tests.support import refusal, running, tickbridge
+from tests.quake2_quagent.support import is_running, require_quake2
+from tests.support import eventually, refusal, running, tickbridge
 
 
 def test_the_daemon_sees_a_humans_rockets_and_the_damage(screen, tmp_path):
@@ -30,19 +30,19 @@ def test_the_daemon_sees_a_humans_rockets_and_the_damage(screen, tmp_path):
         options = {"seed": 1, "session": "duel", "spectate": False, "folder": None}
         game = pool.submit(play, daemon.address, experiment=NAMED["yd"], **options)
         try:
-            wait_until(lambda: game.done() or screen.where(orange))  # the launcher is raised
+            eventually(lambda: game.done() or screen.where(orange))  # the launcher is raised
             session = daemon.sessions.seats["duel"].session
-            wait_until(lambda: session.ticks > 25)
+            eventually(lambda: session.ticks > 25)
             assert session.setup.hello.human
             assert session.score().overall.shots == 0
 
             screen.send("click", 1)
-            wait_until(lambda: session.score().overall.hits == 1)
+            eventually(lambda: session.score().overall.hits == 1)
             damage = session.score().overall.damage
             assert 100 <= damage < 120
 
             screen.send("mousemove_relative", "--", -150, 0, "sleep", 0.5, "click", 1)
-            wait_until(lambda: session.score().overall.shots == 2)
+            eventually(lambda: session.score().overall.shots == 2)
             assert session.score().overall.damage == damage
         finally:
             screen.send("key", "F10")
@@ -66,7 +66,7 @@ def test_a_spectator_sees_an_experiment_to_its_end(screen):
 
 def test_ctrl_c_says_bye_and_leaves_nothing_running(screen, tmp_path):
     with running("play", "--engine", "quake2", "--record", tmp_path) as game:
-        wait_until(lambda: screen.where(orange), 120)
+        eventually(lambda: screen.where(orange), 120)
         started = descendants(game.pid)
         game.send_signal(signal.SIGINT)
         assert game.wait(60) == 0
@@ -96,7 +96,7 @@ def test_the_learner_faces_the_human_and_comes_back_from_afar():
                 players = physics.frame.players
                 return 1 in players and condition(players[1], players[physics.learner])
 
-            wait_until(advanced)
+            eventually(advanced)
 
         until(lambda me, learner: (me.x, me.y, me.health, learner.x) == (0, 0, HEALTH, 650))
         server.place(1, (650, 300, REST_HEIGHT))
@@ -120,9 +120,9 @@ def test_point_blank_shots_are_counted_and_kill_nobody(screen):
             physics.advance(np.array([IDLE]), 1)
             return physics.scenes[field].item()
 
-        wait_until(lambda: after_a_frame("x") == 50 and screen.where(orange))
+        eventually(lambda: after_a_frame("x") == 50 and screen.where(orange))
         with screen.holding("Control_L"):
-            wait_until(lambda: after_a_frame("damage") >= 100)
+            eventually(lambda: after_a_frame("damage") >= 100)
         assert after_a_frame("shots") == 1
         assert [player.health for player in physics.frame.players.values()] == [HEALTH] * 2
 

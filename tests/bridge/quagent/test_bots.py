@@ -16,14 +16,6 @@ from bridge.quagent.learning import Run, Settings
 from quake2_quagent.host import Config, open_host
 from quake2_quagent.plan import Plan
 from tests.bridge.quagent.levels import assert_explored, rooms
-from tests.quake2_quagent.support import require_quake2
-
-
-@pytest.fixture(params=["mock", "quake2"])
-def engine(request):
-    if request.param == "quake2":
-        require_quake2()
-    return request.param
 
 
 def host_of(plan, engine="mock"):

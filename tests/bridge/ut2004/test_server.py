@@ -13,8 +13,8 @@ from bridge.errors import BridgeError
 from bridge.protocol.engine_side import read_reply
 from bridge.ut2004 import server
 from bridge.ut2004.ini import Ini
-from tests.quake2_quagent.support import is_running, wait_until
-from tests.support import refusal, running, tickbridge
+from tests.quake2_quagent.support import is_running
+from tests.support import eventually, refusal, running, tickbridge
 from tests.unrealscript.support import daemon, make_ut2004, write_ucc
 
 SPY = """
@@ -154,8 +154,8 @@ def test_a_killed_command_leaves_no_server_and_no_token(root):
     with running("engine", "ut2004", "--ut2004", root, **options) as process:
         assert "To watch" in process.stdout.readline()
         process.kill()
-    wait_until(lambda: not is_running(seen(root)["pid"]))
-    wait_until(lambda: not list(root.glob("System/Tickbridge_*")))
+    eventually(lambda: not is_running(seen(root)["pid"]))
+    eventually(lambda: not list(root.glob("System/Tickbridge_*")))
 
 
 def test_mistakes_are_refused_before_the_server_starts(root):

@@ -6,7 +6,6 @@ import pytest
 
 from quake2_quagent.host import Config, open_host
 from quake2_quagent.plan import Plan
-from tests.quake2_quagent.support import require_quake2
 
 
 class OldClient:
@@ -40,13 +39,6 @@ class OldClient:
         assert (await self.say(f"do turnby {turn}")).startswith("OK")
         assert await self.say(f"do walkby {distance}") == f"OK  (do walkby {distance})"
         return float((await self.read()).removeprefix("TELL STOPPED "))
-
-
-@pytest.fixture(params=["mock", "quake2"])
-def engine(request):
-    if request.param == "quake2":
-        require_quake2()
-    return request.param
 
 
 @pytest.fixture

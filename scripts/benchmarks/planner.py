@@ -85,7 +85,8 @@ def soak() -> None:
         endless = replace(experiment.load("yd"), duration=SOAK / 10 + 1)
         run, planner = Run(Arena(MockPhysics(), endless, seeds), problem, 0.1), Spec("planner")
         agent, times = planner.build(problem, seeds), np.zeros(SOAK)
-        run.step(agent.act(*run.task.step))  # loads the kernels
+        for _ in range(5):  # loads the kernels, the first shot's too
+            run.step(agent.act(*run.task.step))
         tracemalloc.start()
         for tick in range(SOAK):
             start = time.thread_time()

@@ -2,8 +2,8 @@
 
 from controllers.base import BatchController, Controller, Discretiser, Stimulant
 from controllers.errors import ControllerError
+from controllers.loading.spec import Spec
 from controllers.problem import Problem, Status
-from controllers.spec import Spec
 
 __all__ = [
     "BatchController",

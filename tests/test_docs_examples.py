@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from bridge.dodge.task import dodge_problem
-from controllers import ControllerError, Spec, plugins
+from controllers import ControllerError, Spec
+from controllers.loading import plugins
 from tests.docs import code_blocks, save_examples
 from tests.support import ROOT, listening, tickbridge
 

@@ -10,12 +10,12 @@ from rich.text import Text
 from bridge.address import Address
 from bridge.arena.engines import open_arena
 from bridge.cli import output
+from bridge.client.drivers import Lockstep
+from bridge.client.link import Link
+from bridge.client.session import hello_from
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
 from bridge.dodge.score import WINDOW, Score, Tally
-from bridge.engine.drivers import Lockstep
-from bridge.engine.link import Link
-from bridge.engine.session import hello_from
 from bridge.lab.job import Job
 from controllers import Spec
 from controllers.seeds import nth_seed

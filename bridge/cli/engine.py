@@ -43,7 +43,7 @@ def engine(
 
         start = partial(run_server, ut2004, speed=speed)
     else:
-        from bridge.engine.session import run_engine
+        from bridge.client.session import run_engine
 
         start = partial(run_engine, name.value, real_time=real_time, quake2_folder=quake2)
     result = start(chosen, address, seed=seed, session=session, token=token, patience=patience)

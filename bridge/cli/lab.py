@@ -23,9 +23,9 @@ def analyse(
 ) -> None:
     """Explain what a SARN learner perceived and learned, on one HTML page."""
     from bridge.cli import output
-    from bridge.lab.analysis.report import explain, headline
-    from bridge.lab.analysis.trace import trace
-    from bridge.lab.page import Page
+    from bridge.papers.analysis.report import explain, headline
+    from bridge.papers.analysis.trace import trace
+    from bridge.papers.page import Page
     from controllers import Spec
 
     if not file.is_file():
@@ -61,8 +61,8 @@ def reproduce(
     from bridge import logs
     from bridge.cli import output
     from bridge.lab.pool import Pool
-    from bridge.lab.reproduction.bench import FULL, QUICK, Bench
-    from bridge.lab.reproduction.report import REPORT, write_report
+    from bridge.papers.reproduction.bench import FULL, QUICK, Bench
+    from bridge.papers.reproduction.report import REPORT, write_report
 
     logs.configure(level=logging.WARNING)
     with Pool(workers) as pool:

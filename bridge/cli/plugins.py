@@ -12,7 +12,7 @@ from bridge.errors import BridgeError
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from controllers.check import Finding
+    from controllers.loading.check import Finding
 
 WIDEST = 100
 
@@ -25,8 +25,9 @@ def controllers(context: typer.Context) -> None:
     if context.invoked_subcommand:
         return
     from bridge.cli import output
-    from controllers import Spec, catalogue, plugins
-    from controllers.spec import ENTRY_POINTS
+    from controllers import Spec
+    from controllers.loading import catalogue, plugins
+    from controllers.loading.spec import ENTRY_POINTS
 
     installed = plugins.installed(ENTRY_POINTS)
     indent = max(map(len, [*catalogue.BUILT_INS, *installed])) + 2
@@ -60,7 +61,8 @@ def check(
 ) -> None:
     """Try a controller's actions, seeding, saving and speed on made-up ticks."""
     from bridge.dodge.task import dodge_problem
-    from controllers import Problem, Spec, check
+    from controllers import Problem, Spec
+    from controllers.loading import check
 
     problem = Problem((-1.0,) * inputs, (1.0,) * inputs, actions) if inputs else None
     findings = check.check(Spec.parse(name), problem or dodge_problem(actions), seed or 0)

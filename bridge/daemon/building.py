@@ -8,8 +8,9 @@ from bridge.dodge.task import DodgeTask, dodge_problem
 from bridge.protocol.errors import Code, ProtocolError
 from bridge.storage.brain import Brain
 from bridge.storage.snapshot import Setup, Snapshot
-from controllers import Spec, catalogue
-from controllers.spec import for_stored
+from controllers import Spec
+from controllers.loading import catalogue
+from controllers.loading.spec import for_stored
 
 MAX_STATE = 512 << 20
 """The bytes of a session's learners, all of which are copied and written at each save."""

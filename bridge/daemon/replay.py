@@ -9,7 +9,7 @@ from bridge.storage import recording
 from bridge.storage.recording import Exchange
 from bridge.storage.snapshot import Snapshot
 from controllers import Spec
-from controllers.spec import for_stored
+from controllers.loading.spec import for_stored
 
 
 @dataclass(frozen=True)

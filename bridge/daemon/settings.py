@@ -8,7 +8,7 @@ from bridge.daemon.limits import Limits
 from bridge.dodge.task import BASIC_ACTIONS
 from bridge.errors import BridgeError
 from controllers import Spec
-from controllers.spec import DEFAULT
+from controllers.loading.spec import DEFAULT
 
 
 @dataclass(frozen=True)

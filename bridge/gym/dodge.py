@@ -14,10 +14,10 @@ from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
 from bridge.errors import BridgeError
 from bridge.gym.base import Array, Batch, Single, Spaces, Steps, spaces_of
 from controllers import Controller
+from controllers.loading.spec import PERIODS
 from controllers.parameters import number
 from controllers.problem import Integers
 from controllers.seeds import derive
-from controllers.spec import PERIODS
 
 
 class DodgeBatch(Batch):

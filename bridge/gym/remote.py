@@ -17,10 +17,10 @@ from bridge.gym.base import Array, Batch, Info, Single, Spaces, Steps, spaces_of
 from bridge.gym.relay import Farewell, Relay, Rows
 from bridge.secret import read_token
 from controllers import Controller, Problem, Status
+from controllers.loading.spec import PERIODS
 from controllers.parameters import number, whole
 from controllers.problem import Integers
 from controllers.seeds import MAX_SEED, fresh_seed
-from controllers.spec import PERIODS
 
 
 class RemoteBatch(Batch):

@@ -16,7 +16,8 @@ from bridge.dodge.score import Score
 from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
 from bridge.errors import BridgeError
 from bridge.storage.brain import Brain
-from controllers import BatchController, ControllerError, Spec, catalogue
+from controllers import BatchController, ControllerError, Spec
+from controllers.loading import catalogue
 from controllers.parameters import number
 from quake2_quagent.install import build_shim, find_engine
 

@@ -8,8 +8,8 @@ import numpy as np
 from bridge.arena.experiment import Experiment
 from bridge.arena.mock import MockPhysics, Point
 from bridge.arena.rules import Arena
-from bridge.engine.drivers import RealTime
-from bridge.engine.link import Link
+from bridge.client.drivers import RealTime
+from bridge.client.link import Link
 from bridge.play.shots import Outcome, Shot, Shots
 from bridge.protocol.messages import ACTIONS
 

@@ -9,9 +9,9 @@ from enum import StrEnum
 from typing import NoReturn
 
 from bridge.arena.experiment import Experiment
+from bridge.client.link import Link
+from bridge.client.session import hello_from
 from bridge.daemon.server import Daemon
-from bridge.engine.link import Link
-from bridge.engine.session import hello_from
 from bridge.errors import BridgeError
 from bridge.play import commands
 from bridge.play.duel import Duel, Scene

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bridge.daemon.settings import Settings
 from bridge.logs import printable
 from controllers import Spec
-from controllers.catalogue import BUILT_INS, find
+from controllers.loading.catalogue import BUILT_INS, find
 
 
 @dataclass(frozen=True)

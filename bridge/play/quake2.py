@@ -12,9 +12,9 @@ from bridge.arena import quake2
 from bridge.arena.experiment import Experiment
 from bridge.arena.physics import IDLE
 from bridge.arena.rules import Arena
-from bridge.engine.drivers import RealTime
-from bridge.engine.link import Link
-from bridge.engine.session import hello_from
+from bridge.client.drivers import RealTime
+from bridge.client.link import Link
+from bridge.client.session import hello_from
 from bridge.play import quake2_hud
 from bridge.protocol.messages import Result
 from quake2_quagent import client, level

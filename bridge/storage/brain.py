@@ -9,8 +9,8 @@ from bridge.storage import container
 from bridge.storage.container import StorageError
 from bridge.storage.files import write_atomically
 from controllers import BatchController, ControllerError, Problem, Spec
+from controllers.loading.spec import DEFAULT, for_stored
 from controllers.problem import State
-from controllers.spec import DEFAULT, for_stored
 
 MAX_FILE = 4 << 30
 

@@ -3,13 +3,13 @@
 import inspect
 from typing import Any
 
-from controllers import plugins
 from controllers.errors import ControllerError
+from controllers.loading import plugins
+from controllers.loading.spec import Spec
 from controllers.mdp.adp import AdaptiveDynamicProgramming
 from controllers.mdp.cpi import ContinuousPolicyIteration
 from controllers.mdp.learner import Learner, Task
 from controllers.mdp.sampling import DirectEstimation, TemporalDifference
-from controllers.spec import Spec
 
 ENTRY_POINTS = "tickbridge.mdp_learners"
 LEARNERS: dict[str, type[Learner]] = {

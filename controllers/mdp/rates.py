@@ -6,8 +6,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from controllers import plugins
 from controllers.errors import ControllerError
+from controllers.loading import plugins
 
 Rate = Callable[[int], float]
 

@@ -7,9 +7,9 @@ import pytest
 
 from bridge.address import LOOPBACK, Address
 from bridge.arena.experiment import NAMED, Experiment
+from bridge.client.session import run_engine
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
-from bridge.engine.session import run_engine
 from bridge.lab.job import Job
 from controllers import Spec
 from tests.support import listening, refusal, tickbridge

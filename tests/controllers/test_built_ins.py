@@ -3,7 +3,7 @@ import pytest
 
 from bridge.dodge.task import dodge_problem
 from controllers import ControllerError, Problem, Spec, Status
-from controllers.catalogue import BUILT_INS
+from controllers.loading.catalogue import BUILT_INS
 
 DODGE = dodge_problem()
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from bridge.dodge.task import dodge_problem
-from controllers import BatchController, Controller, Problem, Spec, Stimulant, catalogue, check
+from controllers import BatchController, Controller, Problem, Spec, Stimulant
+from controllers.loading import catalogue, check
 from tests.support import refusal, tickbridge
 
 ACTIONS, SEED, BATCH, SAVING, TIME = range(5)

@@ -5,7 +5,7 @@ import pytest
 
 from bridge.dodge.task import dodge_problem
 from controllers import ControllerError, Spec, Status
-from controllers.spec import for_stored
+from controllers.loading.spec import for_stored
 from tests.controllers.test_built_ins import step
 
 DODGE = dodge_problem()

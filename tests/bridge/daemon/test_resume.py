@@ -14,14 +14,14 @@ import pytest
 from bridge.address import LOOPBACK, Address
 from bridge.arena.engines import open_arena
 from bridge.arena.experiment import NAMED
-from bridge.engine.drivers import Lockstep
-from bridge.engine.link import Link
-from bridge.engine.session import run_engine
+from bridge.client.drivers import Lockstep
+from bridge.client.link import Link
+from bridge.client.session import run_engine
 from bridge.errors import BridgeError
 from bridge.protocol.messages import Hello
 from bridge.storage.brain import Brain
 from bridge.storage.store import Store
-from controllers.catalogue import BUILT_INS
+from controllers.loading.catalogue import BUILT_INS
 from quake2_quagent.errors import Quake2Error
 from tests.bridge.daemon.support import Peer, session
 from tests.quake2_quagent.support import require_quake2

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bridge.arena.experiment import Experiment
-from bridge.engine.session import run_engine
+from bridge.client.session import run_engine
 from bridge.errors import BridgeError
 from bridge.lab.job import Job
 from controllers import Spec

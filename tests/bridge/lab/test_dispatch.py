@@ -12,7 +12,7 @@ from bridge.lab.dispatch import run_batch
 from bridge.lab.job import Job
 from bridge.lab.summary import Summary
 from controllers import ControllerError, Spec
-from controllers.catalogue import BUILT_INS
+from controllers.loading.catalogue import BUILT_INS
 from tests.bridge.lab.support import SHORT, batch_of, is_gone, plug_in
 
 

@@ -4,9 +4,9 @@ import contextlib
 from dataclasses import replace
 
 from bridge.arena.experiment import NAMED
+from bridge.client.session import run_engine
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
-from bridge.engine.session import run_engine
 from tests.bridge.web.support import page_address
 from tests.support import running
 

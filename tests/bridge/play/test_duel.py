@@ -1,9 +1,9 @@
 import math
 
 from bridge.arena.experiment import NAMED
+from bridge.client.link import Link
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
-from bridge.engine.link import Link
 from bridge.play.duel import MAX_DRIFT, Duel
 from bridge.protocol.messages import Hello
 from controllers import Spec

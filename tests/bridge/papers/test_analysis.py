@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from bridge.arena.experiment import NAMED
+from bridge.client.session import run_engine
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
-from bridge.engine.session import run_engine
 from bridge.errors import BridgeError
-from bridge.lab.analysis.regression import Regression
-from bridge.lab.analysis.report import explain
-from bridge.lab.analysis.trace import trace
-from bridge.lab.page import Page
+from bridge.papers.analysis.regression import Regression
+from bridge.papers.analysis.report import explain
+from bridge.papers.analysis.trace import trace
+from bridge.papers.page import Page
 from controllers import ControllerError, Spec
 from tests.support import refusal, tickbridge
 

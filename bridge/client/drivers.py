@@ -7,8 +7,8 @@ import numpy as np
 
 from bridge.arena.physics import IDLE
 from bridge.arena.rules import Arena
+from bridge.client.link import Link
 from bridge.dodge.task import TICK
-from bridge.engine.link import Link
 from bridge.protocol import engine_side
 from bridge.protocol.messages import Action, Result, Tick
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from bridge.lab import style
 from bridge.lab.estimate import Estimate
-from bridge.lab.reproduction.bench import Bench
-from bridge.lab.reproduction.claims import Check, Report, above, below
-from bridge.lab.reproduction.planning import GAMMAS
+from bridge.papers.reproduction.bench import Bench
+from bridge.papers.reproduction.claims import Check, Report, above, below
+from bridge.papers.reproduction.planning import GAMMAS
 from bridge.quagent.grid import Grid
 from bridge.quagent.learning import Run, Settings
 from controllers.mdp.rates import AVERAGE, SLOW_DECAY

@@ -10,9 +10,9 @@ import numpy as np
 
 from controllers.base import BatchController
 from controllers.errors import ControllerError
+from controllers.loading.spec import Spec
 from controllers.problem import DODGE_INPUTS, Integers, Problem, Status
 from controllers.seeds import nth_seed
-from controllers.spec import Spec
 
 TICKS = 1000
 SECONDS = 2.0
@@ -58,7 +58,7 @@ def _find(name: str, attempt: Callable[[], str], possible: bool | None) -> Findi
 def _place(error: BaseException) -> str:
     """The last line that ran in the file that we called into: the author's, not a library's."""
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
+    theirs = [f for f in frames if not Path(f.filename).is_relative_to(Path(__file__).parents[1])]
     own = [frame for frame in theirs if frame.filename == theirs[0].filename]
     return f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
 

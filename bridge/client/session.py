@@ -6,8 +6,8 @@ from pathlib import Path
 from bridge.address import Address
 from bridge.arena.engines import GAMES, open_arena
 from bridge.arena.experiment import Experiment
-from bridge.engine.drivers import Lockstep, RealTime
-from bridge.engine.link import Link
+from bridge.client.drivers import Lockstep, RealTime
+from bridge.client.link import Link
 from bridge.protocol.messages import Hello, Result
 
 

@@ -53,8 +53,8 @@ class BuiltIn:
 
 _SIZED = re.compile(r"sarn-([0-9]{1,9})")
 _ADAPTERS = {
-    "stimulant": "controllers.adapters:Stimulants",
-    "states": "controllers.adapters:Discretisers",
+    "stimulant": "controllers.loading.adapters:Stimulants",
+    "states": "controllers.loading.adapters:Discretisers",
 }
 
 BUILT_INS = {
@@ -63,20 +63,20 @@ BUILT_INS = {
     "strafe": BuiltIn("steps right while a rocket flies", "controllers.baselines:Strafe"),
     "q-learning": BuiltIn(
         "Q-learning on the thesis's 13 states",
-        "controllers.qlearning:QLearning",
-        "controllers.qlearning:DodgeStates",
+        "controllers.thesis.qlearning:QLearning",
+        "controllers.thesis.qlearning:DodgeStates",
         "states",
     ),
     "sarn-hand": BuiltIn(
         "SARN on four hand-made stimuli",
-        "controllers.sarn:Sarn",
-        "controllers.stimulants:HandStimuli",
+        "controllers.thesis.sarn:Sarn",
+        "controllers.thesis.stimulants:HandStimuli",
         "stimulant",
     ),
     "sarn-40": BuiltIn(
         "SARN on an echo state network; sarn-N has N nodes",
-        "controllers.sarn:Sarn",
-        "controllers.stimulants:EchoStateNetwork",
+        "controllers.thesis.sarn:Sarn",
+        "controllers.thesis.stimulants:EchoStateNetwork",
         "stimulant",
     ),
     "planner": BuiltIn(

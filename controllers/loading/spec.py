@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from controllers import adapters, catalogue
 from controllers.base import BatchController, Controller, Discretiser, Stimulant
 from controllers.errors import ControllerError
+from controllers.loading import adapters, catalogue
 from controllers.parameters import number, suggestion
 from controllers.problem import Problem
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from bridge.arena.experiment import NAMED
 from bridge.lab.folder import versions
 from bridge.lab.job import Job
-from bridge.lab.reproduction import basics, case_study, exploration, further, learning, planning
-from bridge.lab.reproduction.bench import FULL, Bench
-from bridge.lab.reproduction.claims import FAILS, HOLDS, IN_PART, METHOD, Claim, Report
+from bridge.papers.reproduction import basics, case_study, exploration, further, learning, planning
+from bridge.papers.reproduction.bench import FULL, Bench
+from bridge.papers.reproduction.claims import FAILS, HOLDS, IN_PART, METHOD, Claim, Report
 from bridge.storage.files import write_atomically
 from controllers import Spec
 from quake2_quagent.errors import Quake2Error

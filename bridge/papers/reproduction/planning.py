@@ -7,8 +7,8 @@ import numpy as np
 
 from bridge.lab import style
 from bridge.lab.estimate import Estimate
-from bridge.lab.reproduction.bench import Bench
-from bridge.lab.reproduction.claims import Check, Report
+from bridge.papers.reproduction.bench import Bench
+from bridge.papers.reproduction.claims import Check, Report
 from bridge.quagent.grid import Grid
 from controllers.mdp import DirectEstimation, SimulatedWorld, Task, rms_error, run_trial, solve
 from quake2_quagent.plan import Plan

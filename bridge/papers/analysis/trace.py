@@ -10,13 +10,13 @@ import numpy as np
 from bridge.daemon.replay import Replayed, replay
 from bridge.daemon.session import DodgeSession, Session
 from bridge.errors import BridgeError
-from bridge.lab.analysis.regression import Regression
+from bridge.papers.analysis.regression import Regression
 from bridge.protocol import daemon_side
 from bridge.protocol.messages import ACTIONS, Ticks
 from controllers import Spec, Status
 from controllers.problem import Floats
-from controllers.sarn import Sarn
-from controllers.stimulants import EchoStateNetwork
+from controllers.thesis.sarn import Sarn
+from controllers.thesis.stimulants import EchoStateNetwork
 
 CLOSE_UP = 200
 """The ticks whose stimuli are kept: 20 s at SARN's usual period."""

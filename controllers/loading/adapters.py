@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from controllers import plugins
 from controllers.base import BatchController, Controller, Discretiser, PlugIn, Stimulant
 from controllers.errors import ControllerError
+from controllers.loading import plugins
 from controllers.parameters import whole
 from controllers.problem import Floats, Integers, Problem, State, Status
 from controllers.state import prefixed

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from bridge import loop
 from bridge.lab import style
-from bridge.lab.reproduction.bench import Bench
-from bridge.lab.reproduction.claims import Check, Report
-from bridge.lab.reproduction.planning import GAMMAS
+from bridge.papers.reproduction.bench import Bench
+from bridge.papers.reproduction.claims import Check, Report
+from bridge.papers.reproduction.planning import GAMMAS
 from bridge.quagent.background import learn_on_engine
 from bridge.quagent.chart import Chart
 from bridge.quagent.learning import SENSE, Run, Settings

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from bridge.dodge.score import WINDOW, Score
 from bridge.lab import style
-from bridge.lab.analysis.trace import Trace
+from bridge.papers.analysis.trace import Trace
 from controllers.problem import Floats
 
 THRESHOLD = 0.2

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bridge.lab.estimate import Estimate
-from bridge.lab.page import Marked, Page
+from bridge.papers.page import Marked, Page
 from controllers.problem import Floats
 
 HOLDS, IN_PART, FAILS = "holds", "holds in part", "does not hold"

@@ -3,11 +3,11 @@
 import numpy as np
 
 from bridge.lab import style
-from bridge.lab.analysis import figures
-from bridge.lab.analysis.figures import MOST_INPUTS, THRESHOLD
-from bridge.lab.analysis.regression import Fit
-from bridge.lab.analysis.trace import Trace
-from bridge.lab.page import Page
+from bridge.papers.analysis import figures
+from bridge.papers.analysis.figures import MOST_INPUTS, THRESHOLD
+from bridge.papers.analysis.regression import Fit
+from bridge.papers.analysis.trace import Trace
+from bridge.papers.page import Page
 from controllers.problem import Floats
 
 MOST_ACTIONS = 8

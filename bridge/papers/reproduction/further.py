@@ -9,7 +9,7 @@ from bridge.arena.experiment import NAMED
 from bridge.lab import plots, style, summary
 from bridge.lab.estimate import Estimate
 from bridge.lab.job import Job
-from bridge.lab.reproduction.arena import (
+from bridge.papers.reproduction.arena import (
     AGING,
     HAND,
     IDLE,
@@ -24,9 +24,9 @@ from bridge.lab.reproduction.arena import (
     Results,
     title,
 )
-from bridge.lab.reproduction.basics import TOLERANCE
-from bridge.lab.reproduction.bench import Bench
-from bridge.lab.reproduction.claims import Check, Report, above, below, near, not_above
+from bridge.papers.reproduction.basics import TOLERANCE
+from bridge.papers.reproduction.bench import Bench
+from bridge.papers.reproduction.claims import Check, Report, above, below, near, not_above
 from controllers import Spec
 from controllers.problem import Floats
 

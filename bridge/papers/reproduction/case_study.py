@@ -10,19 +10,19 @@ import numpy as np
 from bridge.arena.engines import open_arena
 from bridge.arena.experiment import NAMED
 from bridge.arena.run import Run
+from bridge.client.session import run_engine
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
 from bridge.dodge.task import dodge_problem
-from bridge.engine.session import run_engine
-from bridge.lab.analysis.figures import THRESHOLD
-from bridge.lab.analysis.report import explain
-from bridge.lab.analysis.trace import trace
-from bridge.lab.reproduction.bench import Bench
-from bridge.lab.reproduction.claims import Report, above, below
+from bridge.papers.analysis.figures import THRESHOLD
+from bridge.papers.analysis.report import explain
+from bridge.papers.analysis.trace import trace
+from bridge.papers.reproduction.bench import Bench
+from bridge.papers.reproduction.claims import Report, above, below
 from bridge.storage import recording
 from controllers import Spec
 from controllers.problem import Floats
-from controllers.sarn import Sarn
+from controllers.thesis.sarn import Sarn
 
 EXPERIMENT = replace(NAMED["yd"], duration=180)
 CONTROLLER = Spec("sarn-40")

@@ -8,7 +8,7 @@ from bridge.arena.experiment import NAMED
 from bridge.lab import plots, style
 from bridge.lab.estimate import Estimate
 from bridge.lab.job import Job
-from bridge.lab.reproduction.arena import (
+from bridge.papers.reproduction.arena import (
     BASIC,
     HAND,
     IDLE,
@@ -19,8 +19,8 @@ from bridge.lab.reproduction.arena import (
     Results,
     title,
 )
-from bridge.lab.reproduction.bench import Bench
-from bridge.lab.reproduction.claims import Check, Report, above, below, near
+from bridge.papers.reproduction.bench import Bench
+from bridge.papers.reproduction.claims import Check, Report, above, below, near
 from controllers import Spec
 from controllers.problem import Floats
 

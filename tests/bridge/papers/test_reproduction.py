@@ -6,8 +6,8 @@ import lxml.html
 import numpy as np
 import pytest
 
-from bridge.lab.reproduction import exploration
-from bridge.lab.reproduction.claims import Check, Claim, above, below, near, not_above
+from bridge.papers.reproduction import exploration
+from bridge.papers.reproduction.claims import Check, Claim, above, below, near, not_above
 from quake2_quagent.plan import WALL, Plan
 from tests.bridge.lab.support import run_json
 from tests.quake2_quagent.support import require_quake2

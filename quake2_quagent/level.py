@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from quake2_quagent import bsp
 from quake2_quagent.errors import Quake2Error
+from quake2_quagent.maps import bsp
 from quake2_quagent.plan import CELL, DROP, WALL, Plan
 
 Point = tuple[float, float, float]

@@ -103,7 +103,7 @@ class Plan:
         return self.height - 1 - int(y // CELL), int(x // CELL)
 
 
-_SHIPPED = files("quake2_quagent") / "plans"
+_SHIPPED = files("quake2_quagent.maps") / "plans"
 
 
 def shipped_plans() -> list[str]:

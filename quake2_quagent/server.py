@@ -11,11 +11,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from quake2_quagent import wire
+from quake2_quagent.engine import wire
+from quake2_quagent.engine.launcher import Engine
+from quake2_quagent.engine.wire import Frame
 from quake2_quagent.errors import Quake2Error
-from quake2_quagent.launcher import Engine
 from quake2_quagent.level import Level, Point, arena
-from quake2_quagent.wire import Frame
 
 FRAME_SECONDS = 0.1
 HUMAN_SLOTS = 4

@@ -9,9 +9,9 @@ from bridge.arena.experiment import Experiment
 from bridge.arena.physics import BACK, DUCK, FIRE, FORWARD, JUMP, LEFT, RIGHT, ROCKET_SLOTS
 from bridge.errors import BridgeError
 from controllers.problem import Floats, Integers, Records
+from quake2_quagent.engine.wire import Frame, Player
 from quake2_quagent.level import REST_HEIGHT
 from quake2_quagent.server import ATTACKER_SKIN, FRAME_SECONDS, Server
-from quake2_quagent.wire import Frame, Player
 
 # Scaled so that a rocket flies for a second and half of yd's shots hit a bot that stands still.
 GAME = physics.Game(

@@ -11,7 +11,8 @@ def doctor(quake2: options.Quake2 = None, ut2004: options.UT2004 = None) -> None
 
     from bridge.cli import output
     from bridge.ut2004.doctor import check
-    from quake2_quagent import client, server
+    from quake2_quagent import server
+    from quake2_quagent.viewer import client
 
     findings = {
         "mock": (True, "built in"),

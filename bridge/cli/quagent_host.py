@@ -71,7 +71,7 @@ def host(
     if respawn is not None and not 0 <= respawn <= 1e9:
         raise BridgeError("--respawn takes a number of seconds, such as 30.")
     if watch:
-        from quake2_quagent import watching
+        from quake2_quagent.viewer import watching
 
         watching.check(engine, fast=fast, folder=quake2)
     if config is None and USUAL_CONFIG.is_file():

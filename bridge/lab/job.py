@@ -19,7 +19,7 @@ from bridge.storage.brain import Brain
 from controllers import BatchController, ControllerError, Spec
 from controllers.loading import catalogue
 from controllers.parameters import number
-from quake2_quagent.install import build_shim, find_engine
+from quake2_quagent.engine.install import build_shim, find_engine
 
 
 @dataclass(frozen=True)

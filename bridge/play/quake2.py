@@ -17,10 +17,11 @@ from bridge.client.link import Link
 from bridge.client.session import hello_from
 from bridge.play import quake2_hud
 from bridge.protocol.messages import Result
-from quake2_quagent import client, level
-from quake2_quagent.client import LEAVING, Client
+from quake2_quagent import level
+from quake2_quagent.engine.wire import Player
 from quake2_quagent.server import FRAME_SECONDS, Server
-from quake2_quagent.wire import Player
+from quake2_quagent.viewer import client
+from quake2_quagent.viewer.client import LEAVING, Client
 
 CAMERA_DISTANCE = 190
 

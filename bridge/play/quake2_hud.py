@@ -2,8 +2,8 @@
 
 from bridge.logs import printable
 from bridge.protocol.messages import Tick
-from quake2_quagent.art.images import Files, picture
-from quake2_quagent.art.lettering import ACCENT, MUTED, PANEL, WARM, Canvas, label, width_of
+from quake2_quagent.viewer.art.images import Files, picture
+from quake2_quagent.viewer.art.lettering import ACCENT, MUTED, PANEL, WARM, Canvas, label, width_of
 
 NEWS_SECONDS = 1.0
 

@@ -47,7 +47,7 @@ class Visit:
 
     def in_quake2(self, folder: Path | None, seed: int | None) -> None:
         from bridge.play import quake2
-        from quake2_quagent import client
+        from quake2_quagent.viewer import client
 
         client.check(folder)
         with self._hosted(SessionsPage) as (daemon, _, _):

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 
 from quake2_quagent import protocol
+from quake2_quagent.engine.launcher import LOOPBACK
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.host.config import Config, Placement
 from quake2_quagent.host.connection import LINGER_SECONDS, Connection
@@ -17,7 +18,6 @@ from quake2_quagent.host.game import Bot, Game
 from quake2_quagent.host.mock import MockWorld
 from quake2_quagent.host.real import RealWorld
 from quake2_quagent.host.world import MAX_BOTS, World
-from quake2_quagent.launcher import LOOPBACK
 from quake2_quagent.level import Level
 from quake2_quagent.plan import DATA, KRYPTONITE, Plan
 from quake2_quagent.protocol import DYING, Event, Refusal, Reply

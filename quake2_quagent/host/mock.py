@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from quake2_quagent.host.world import HALF_WIDTH, RAY_HALF_WIDTH, Body, Floats, Hits, Ints
 from quake2_quagent.level import PIT_DEPTH, REST_HEIGHT, Point
+from quake2_quagent.maps.rectangles import rectangles
 from quake2_quagent.plan import CELL, DROP, WALL, Plan
-from quake2_quagent.rectangles import rectangles
 
 _SKIN = 1 / 32  # Quake's traces stop this short
 _PAIRS_AT_ONCE = 1 << 15

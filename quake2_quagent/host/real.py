@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from quake2_quagent.engine.wire import Player
 from quake2_quagent.host.world import (
     HALF_WIDTH,
     MAX_DEPTH,
@@ -17,7 +18,6 @@ from quake2_quagent.host.world import (
 )
 from quake2_quagent.level import Point
 from quake2_quagent.server import BARRIERS, BODIES, FRAME_SECONDS, MAX_PROPS, WALLS, Server
-from quake2_quagent.wire import Player
 
 ITEM_MODEL = "models/quagent/{}/tris.md2"
 

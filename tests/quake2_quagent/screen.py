@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
-from quake2_quagent import client
-from quake2_quagent.install import find_engine
+from quake2_quagent.engine.install import find_engine
+from quake2_quagent.viewer import client
 from tests.quake2_quagent.support import require_quake2
 from tests.support import require
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from quake2_quagent.engine.install import build_shim, find_engine
 from quake2_quagent.errors import Quake2Error
-from quake2_quagent.install import build_shim, find_engine
 from tests.support import require
 
 

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from quake2_quagent import art, bsp
-from quake2_quagent.art.mesh import Paint, Y, ball, block, md2
 from quake2_quagent.host.real import ITEM_MODEL
 from quake2_quagent.level import arena
+from quake2_quagent.maps import bsp
 from quake2_quagent.protocol import ITEMS
+from quake2_quagent.viewer import art
+from quake2_quagent.viewer.art.mesh import Paint, Y, ball, block, md2
 
 
 @pytest.fixture(scope="module")

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from bridge.quagent.client import connect
-from quake2_quagent import client
-from quake2_quagent.client import LEAVING, Client
-from quake2_quagent.desktop import find_desktop
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.host.real import ITEM_MODEL
 from quake2_quagent.level import ARENA_HALF_WIDTH, REST_HEIGHT, arena
 from quake2_quagent.server import Server
+from quake2_quagent.viewer import client
+from quake2_quagent.viewer.client import LEAVING, Client
+from quake2_quagent.viewer.desktop import find_desktop
 from tests.quake2_quagent.screen import WIDTH, descendants, green, screen_fixture, teal  # noqa: F401
 from tests.quake2_quagent.support import is_running
 from tests.support import eventually, listening, refusal

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from quake2_quagent.engine.install import build_shim, find_engine
+from quake2_quagent.engine.launcher import EngineError
 from quake2_quagent.errors import Quake2Error
-from quake2_quagent.install import build_shim, find_engine
-from quake2_quagent.launcher import EngineError
 from quake2_quagent.level import arena
 from quake2_quagent.server import Server
 from tests.quake2_quagent.support import is_running, require_quake2

@@ -15,9 +15,9 @@ from bridge.play.quake2 import play
 from bridge.play.quake2_hud import Hud, pictures
 from bridge.protocol.messages import Tick
 from controllers import Spec
-from quake2_quagent.client import LEAVING, Client
 from quake2_quagent.level import REST_HEIGHT, arena
 from quake2_quagent.server import MAX_LAYOUT, Server
+from quake2_quagent.viewer.client import LEAVING, Client
 from tests.quake2_quagent.human import Human
 from tests.quake2_quagent.screen import descendants, orange, screen_fixture  # noqa: F401
 from tests.quake2_quagent.support import is_running, require_quake2

@@ -6,8 +6,8 @@ import math
 import numpy as np
 import pytest
 
-from quake2_quagent.bsp import write_bsp
 from quake2_quagent.level import Level
+from quake2_quagent.maps.bsp import write_bsp
 from quake2_quagent.plan import Plan
 from tests.quake2_quagent.human import Human
 from tests.quake2_quagent.support import require_quake2

@@ -1,9 +1,9 @@
 """The things that a Quagent finds. Each stands on z = 0."""
 
-from quake2_quagent.art.bodies import head
-from quake2_quagent.art.images import Files
-from quake2_quagent.art.mesh import Mesh, Paint, Y, Z, block, lathe, md2, union
 from quake2_quagent.host.real import ITEM_MODEL
+from quake2_quagent.viewer.art.bodies import head
+from quake2_quagent.viewer.art.images import Files
+from quake2_quagent.viewer.art.mesh import Mesh, Paint, Y, Z, block, lathe, md2, union
 
 
 def files() -> Files:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont
 
-from quake2_quagent.art.images import DETAIL
+from quake2_quagent.viewer.art.images import DETAIL
 
 PANEL, KEY, TEXT, MUTED, ACCENT, WARM = (
     "#121826",

@@ -2,8 +2,8 @@
 
 import math
 
-from quake2_quagent.art.images import Files
-from quake2_quagent.art.mesh import Mesh, Paint, Y, Z, ball, block, lathe, md2, skin, union
+from quake2_quagent.viewer.art.images import Files
+from quake2_quagent.viewer.art.mesh import Mesh, Paint, Y, Z, ball, block, lathe, md2, skin, union
 
 # The game counts frames: 0 to 4 raise a weapon, and from 5 it fires.
 _WEAPON_FRAMES = 56

@@ -6,10 +6,10 @@ import struct
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
-from quake2_quagent import bsp
-from quake2_quagent.art.images import DETAIL, Files, texture
 from quake2_quagent.level import Level
+from quake2_quagent.maps import bsp
 from quake2_quagent.plan import CELL
+from quake2_quagent.viewer.art.images import DETAIL, Files, texture
 
 _TEXINFO = struct.Struct("40x32s4x")
 _TILE = CELL * DETAIL

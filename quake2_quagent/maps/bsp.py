@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quake2_quagent.errors import Quake2Error
-from quake2_quagent.rectangles import rectangles
+from quake2_quagent.maps.rectangles import rectangles
 
 HEADER = struct.Struct("<4si38i")
 MAGIC, VERSION = b"IBSP", 38

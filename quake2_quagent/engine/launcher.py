@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NoReturn
 
+from quake2_quagent.engine.install import build_shim, find_engine
+from quake2_quagent.engine.sandbox import Sandbox
+from quake2_quagent.engine.wire import COUNT
 from quake2_quagent.errors import Quake2Error
-from quake2_quagent.install import build_shim, find_engine
 from quake2_quagent.level import Level
-from quake2_quagent.sandbox import Sandbox
-from quake2_quagent.wire import COUNT
 
 GAME = "tickbridge"
 """The mod's name, which is also its folder inside the data folder."""

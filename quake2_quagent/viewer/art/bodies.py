@@ -5,9 +5,9 @@ import math
 
 from PIL import Image
 
-from quake2_quagent.art.images import Files, picture
-from quake2_quagent.art.mesh import SKIN, Mesh, Paint, Y, block, lathe, md2, skin, union
 from quake2_quagent.server import ATTACKER_SKIN, BOT_SKIN
+from quake2_quagent.viewer.art.images import Files, picture
+from quake2_quagent.viewer.art.mesh import SKIN, Mesh, Paint, Y, block, lathe, md2, skin, union
 
 # The game chooses among these frames by number.
 _FRAMES = 198

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from quake2_quagent import client
-from quake2_quagent.client import LEAVING, Client
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.server import FRAME_SECONDS, WALLS, Server
+from quake2_quagent.viewer import client
+from quake2_quagent.viewer.client import LEAVING, Client
 
 _KEYS = ("W A S D", "fly"), ("Mouse", "look"), *LEAVING
 _BACK, _UP = 180, 56

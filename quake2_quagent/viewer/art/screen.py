@@ -2,8 +2,17 @@
 
 from PIL import Image
 
-from quake2_quagent.art.images import DETAIL, Files, picture
-from quake2_quagent.art.lettering import ACCENT, KEY, MUTED, PANEL, TEXT, Canvas, glyph, label
+from quake2_quagent.viewer.art.images import DETAIL, Files, picture
+from quake2_quagent.viewer.art.lettering import (
+    ACCENT,
+    KEY,
+    MUTED,
+    PANEL,
+    TEXT,
+    Canvas,
+    glyph,
+    label,
+)
 
 _MENUS = "game", "multiplayer", "options", "video", "quit"
 _BANNERS = *_MENUS[:-1], "addressbook", "join_server", "load_game", "save_game"

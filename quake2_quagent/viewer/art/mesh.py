@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageColor
 
-from quake2_quagent.art.images import Files, picture
+from quake2_quagent.viewer.art.images import Files, picture
 
 X, Y, Z = range(3)
 

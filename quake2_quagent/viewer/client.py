@@ -9,16 +9,16 @@ from pathlib import Path
 
 import platformdirs
 
-from quake2_quagent import art
-from quake2_quagent.art.images import DETAIL, Files, picture
-from quake2_quagent.art.lettering import key_strip
-from quake2_quagent.desktop import Desktop, find_desktop
+from quake2_quagent.engine.install import find_engine
+from quake2_quagent.engine.launcher import GAME, LOOPBACK
+from quake2_quagent.engine.sandbox import GRACE_SECONDS
+from quake2_quagent.engine.wire import Frame, Player
 from quake2_quagent.errors import Quake2Error
-from quake2_quagent.install import find_engine
-from quake2_quagent.launcher import GAME, LOOPBACK
-from quake2_quagent.sandbox import GRACE_SECONDS
 from quake2_quagent.server import ATTACKER_SKIN, Server
-from quake2_quagent.wire import Frame, Player
+from quake2_quagent.viewer import art
+from quake2_quagent.viewer.art.images import DETAIL, Files, picture
+from quake2_quagent.viewer.art.lettering import key_strip
+from quake2_quagent.viewer.desktop import Desktop, find_desktop
 
 Keys = Sequence[tuple[str, str]]
 """Reminders for the foot of the screen: a key, and what it does."""

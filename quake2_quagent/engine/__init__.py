@@ -1,0 +1,1 @@
+"""Running the engine: finding it, the shim, the sandbox, and the records that they exchange."""

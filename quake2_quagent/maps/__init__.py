@@ -1,0 +1,1 @@
+"""Making maps: the writer of .bsp files, and the floor plans that ship."""

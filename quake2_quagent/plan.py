@@ -38,7 +38,9 @@ class Plan:
     def parse(cls, text: str, name: str = "plan") -> Self:
         """Reads a plan from text; `name` stands for the file in errors."""
         rows: list[str] = []
-        for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
+        lines = text.removeprefix("\ufeff").splitlines()
+        _refuse_empty_cells(lines, name)
+        for number, line in enumerate(lines, 1):
             if row := line.strip().replace("\t", "").replace("s", START):
                 if fault := _fault(row, rows):
                     raise PlanError(f"{name}, line {number}: {fault}.")
@@ -108,6 +110,24 @@ _SHIPPED = files("quake2_quagent.maps") / "plans"
 
 def shipped_plans() -> list[str]:
     return sorted(entry.name.removesuffix(".txt") for entry in _SHIPPED.iterdir())
+
+
+def _refuse_empty_cells(lines: list[str], name: str) -> None:
+    """In a plan saved from a spreadsheet, leaving a cell out would shift those after it."""
+    table = {n: line.split("\t") for n, line in enumerate(lines, 1) if "\t" in line}
+    filled = {n: [i for i, cell in enumerate(row) if cell.strip()] for n, row in table.items()}
+    if all(len(columns) < 2 for columns in filled.values()):
+        return  # any tabs stand round the rows
+    used = {number: columns for number, columns in filled.items() if columns}
+    top, bottom = min(used), max(used)
+    left, right = min(map(min, used.values())), max(map(max, used.values()))
+    for number, columns in filled.items():
+        if top <= number <= bottom and len(columns) <= right - left:
+            column = min(set(range(left, right + 1)) - set(columns))
+            raise PlanError(
+                f"{name}, line {number}: the cell in column {column + 1} is empty; "
+                "fill it with # (wall) or . (floor)."
+            )
 
 
 def _fault(row: str, above: list[str]) -> str | None:

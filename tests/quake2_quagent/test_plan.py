@@ -25,6 +25,7 @@ def test_without_a_start_the_first_floor_cell_is_one():
         CLEAN.lower(),
         "\n\n" + CLEAN.replace("\n", " \t\n\n"),
         "\n".join("\t" + "\t".join(row) for row in CLEAN.split()),
+        "\t\t\t\t\n" + "\n".join("\t".join(row) + "\t" for row in CLEAN.split()) + "\n\t\t\t\t",
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):
@@ -38,13 +39,16 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):
         (b"...\n\n.x.", "line 3: 'x' in column 2 is no cell"),
         (b"...\n. .", "line 2: ' ' in column 2"),
         (b"...\n..", "line 2: this row has 2 cells and the first has 3"),
+        (b".\t\t.\t+\nS\t.\t\t.", "line 1: the cell in column 2 is empty"),
+        (b"\t.\t+\nS\t.\t", "line 1: the cell in column 1 is empty"),
+        (b".\t+\n\t\nS\t.", "line 2: the cell in column 1 is empty"),
         (b"##\n~+", "has no floor"),
         (b"", "has no floor"),
         (b"." * (MAX_SIDE + 1), "line 1: a plan has at most 1000"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (b"\n" * (5 << 20), "limit of 4 MB"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_mistake_names_file_line_and_cause(tmp_path, content, message):
     (path := tmp_path / "mine.txt").write_bytes(content)

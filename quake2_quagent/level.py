@@ -73,9 +73,8 @@ class Level:
         lumps = list(zip(directory[::2], directory[1::2], strict=True))
         if not all(at >= 0 and 0 <= size <= len(data) - at for at, size in lumps):
             raise Quake2Error(f"{source} is cut short or damaged; copy it again.")
-        at, size = lumps[0]
         try:
-            starts = _spawn_points(data[at : at + size].decode("latin-1"))
+            starts = _spawn_points(read_entities(data))
         except ValueError:
             starts = ()
         if not starts:
@@ -117,13 +116,19 @@ def arena() -> Level:
     return Level.from_plan(Plan(("." * side,) * side), name="arena", height=384)
 
 
-def _spawn_points(entities: str) -> tuple[tuple[Point, float], ...]:
+def read_entities(data: bytes) -> list[dict[str, str]]:
+    """The keys and values of each entity in a map's bytes."""
+    _, _, at, size, *_ = bsp.HEADER.unpack_from(data)
+    blocks = re.findall(r"\{([^{}]*)\}", data[at : at + size].decode("latin-1"))
+    return [dict(re.findall(r'"([^"]*)"\s+"([^"]*)"', block)) for block in blocks]
+
+
+def _spawn_points(entities: list[dict[str, str]]) -> tuple[tuple[Point, float], ...]:
     found: dict[str, list[tuple[Point, float]]] = {
         "info_player_start": [],
         "info_player_deathmatch": [],
     }
-    for block in re.findall(r"\{([^{}]*)\}", entities):
-        keys = dict(re.findall(r'"([^"]*)"\s+"([^"]*)"', block))
+    for keys in entities:
         if (kind := keys.get("classname")) in found:
             x, y, z = map(float, keys.get("origin", "0 0 0").split())
             # The game lifts an arriving player by 10, clear of any pad.

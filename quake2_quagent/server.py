@@ -175,8 +175,9 @@ class Server:
     ) -> NDArray[np.void]:
         """Sweeps a point or a box along rows of (x, y, z), each ignoring the slot in `skip`.
 
-        Gives records of `fraction` (1 for a miss), `player` (his slot, or 0 for anything else)
-        and `stuck` (it started inside something).
+        Gives records of `fraction` (1 for a miss), `player` (his slot, or 0 for anything else),
+        `stuck` (it started inside something), `normal_z` (1 for a level floor, 0 for a wall) and
+        `model` (1 for the world, and n + 1 for the map's model *n, such as a door).
         """
         segments = np.empty(np.shape(ends)[0], wire.SEGMENT)
         segments["start"], segments["end"], segments["skip"] = starts, ends, skip

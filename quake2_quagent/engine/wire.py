@@ -17,7 +17,9 @@ CAMERA = struct.Struct("=if")
 POINT = struct.Struct("=3f")
 TRACE_SHAPE = struct.Struct("=6fi")
 SEGMENT = np.dtype([("start", "f4", 3), ("end", "f4", 3), ("skip", "i4")])
-HIT = np.dtype([("fraction", "f4"), ("player", "i4"), ("stuck", "i4")])
+HIT = np.dtype(
+    [("fraction", "f4"), ("normal_z", "f4"), ("player", "i4"), ("stuck", "i4"), ("model", "i4")]
+)
 _PLAYER = struct.Struct("=2i8fi5?3x")
 _ROCKET = struct.Struct("=2i6f")
 

@@ -47,8 +47,8 @@ typedef struct {
 typedef struct {
     int all_solid, start_solid;
     float fraction;
-    vec3 end;
-    char unused[40];
+    vec3 end, normal;
+    char unused[28];
     Edict *hit;
 } Trace;
 

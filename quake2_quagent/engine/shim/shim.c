@@ -187,7 +187,8 @@ static void trace_all(const Traces *traces, int count) {
         Trace found = engine.trace(s->start, traces->mins, traces->maxs, s->end,
                                    s->skip ? edict(s->skip) : NULL, traces->mask);
         int player = number_of(found.hit) <= slot_count ? number_of(found.hit) : 0;
-        *(Hit *)append(sizeof(Hit)) = (Hit){found.fraction, player, found.start_solid};
+        *(Hit *)append(sizeof(Hit)) =
+            (Hit){found.fraction, found.normal[2], player, found.start_solid, found.hit->model};
     }
 }
 

@@ -42,8 +42,8 @@ typedef struct {
 } Traces;
 
 typedef struct {
-    float fraction;
-    int32_t player, stuck;
+    float fraction, normal_z;
+    int32_t player, stuck, model;
 } Hit;
 
 /* A frame is the number of players, then the players, then the rockets. */

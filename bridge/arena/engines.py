@@ -24,7 +24,7 @@ def open_arena(
 ) -> Iterator[Arena]:
     """The mock takes any number of seeds; Quake II takes one."""
     if GAMES[engine] is mock.GAME:
-        yield Arena(mock.MockPhysics(len(seeds)), experiment, seeds)
+        yield Arena(mock.MockPhysics(len(seeds), mock.constants_for(experiment)), experiment, seeds)
         return
     (seed,) = seeds
     quake2.check(experiment)

@@ -48,6 +48,8 @@ class Experiment:
     """From this time on, rockets heal by as much as they would have hurt."""
     late_penalty: int = 0
     """Changes of health are reported this many ticks late."""
+    knock_back: bool = False
+    """A hit pushes the learner, as in the thesis."""
 
     def __post_init__(self) -> None:
         for key, (low, high) in _LIMITS.items():
@@ -61,6 +63,8 @@ class Experiment:
                 kind = "a whole number" if key in _COUNTS else "a number"
                 raise BridgeError(f"{key} must be {kind} from {low} to {high}, not {value!r}.")
             object.__setattr__(self, key, int(value) if key in _COUNTS else float(value))
+        if type(self.knock_back) is not bool:
+            raise BridgeError(f"knock_back must be true or false, not {self.knock_back!r}.")
         if self.jitter > self.interval:
             raise BridgeError("jitter must not be longer than interval.")
         if self.short is not None and self.short >= self.range:
@@ -113,8 +117,8 @@ def _read(path: Path) -> Experiment:
         raise BridgeError(f"name may have at most {MAX_NAME} characters.")
     if base not in NAMED:
         raise BridgeError(f"base must be one of {', '.join(NAMED)}, not {base!r}.")
-    for key in sorted(settings.keys() - _LIMITS):
-        known = ["name", "base", *_LIMITS]
+    known = ["name", "base", *_LIMITS, "knock_back"]
+    for key in sorted(settings.keys() - known):
         cure = suggestion(key.lower(), known, f"the keys are {', '.join(known)}.")
         raise BridgeError(f"there is no key {key!r}; {cure}")
     return replace(NAMED[base], name=name, **settings)

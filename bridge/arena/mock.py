@@ -1,11 +1,12 @@
 """A deterministic stand-in for UT2004's physics: one pawn, one attacker, rockets and a floor."""
 
 import math
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 
 import numpy as np
 
 from bridge.arena import physics
+from bridge.arena.experiment import Experiment
 from bridge.arena.physics import BACK, DUCK, FIRE, FORWARD, JUMP, LEFT, RIGHT, ROCKET_SLOTS
 from bridge.arena.rules import facing
 from controllers.jit import kernel
@@ -36,9 +37,18 @@ class Constants:
     damage: float = 90.0
     blast_radius: float = 220.0
     refire: float = 0.9
+    push: float = 0.0
+    """The speed that a full hit adds. Without knock-back, none."""
 
 
 UT2004 = Constants()
+UT2004_WITH_KNOCK_BACK = replace(UT2004, push=500.0)
+
+
+def constants_for(experiment: Experiment) -> Constants:
+    """UT2004's constants, with knock-back if the experiment has it."""
+    return UT2004_WITH_KNOCK_BACK if experiment.knock_back else UT2004
+
 
 _CONSTANTS = np.dtype([(field.name, np.float64) for field in fields(Constants)])
 _PAWN = np.dtype([(name, np.float64) for name in ("vx", "vy", "feet", "reload")])
@@ -124,6 +134,9 @@ def _walk(world: Record, scene: Record, pawn: Record, action: int) -> None:
         vx, vy = vx * kept, vy * kept
     speed = math.sqrt(vx * vx + vy * vy)
     top = world.crouched_speed if scene.crouching else world.speed
+    before = math.sqrt(pawn.vx * pawn.vx + pawn.vy * pawn.vy)
+    if scene.jumping and before > world.speed + 1:  # thrown by a blast, faster than it can run
+        top = before
     scale = top / speed if speed > top else 1.0
     pawn.vx, pawn.vy = vx * scale, vy * scale
 
@@ -169,9 +182,20 @@ def _strikes(rocket: Record, centre: Point, radius: float, half: float) -> float
 
 
 @kernel
-def _fly(world: Record, scene: Record, rocket: Record, feet: float, half: float) -> None:
+def _push(scene: Record, pawn: Record, away: Point, speed: float) -> None:
+    """Throws the learner from a blast. One that stands is always lifted off the floor."""
+    scale = speed / max(1.0, math.sqrt(away[0] ** 2 + away[1] ** 2 + away[2] ** 2))
+    up = away[2] * scale if scene.jumping else max(away[2] * scale, 0.4 * speed)
+    pawn.vx += away[0] * scale
+    pawn.vy += away[1] * scale
+    scene.vz += up / 2 if scene.vz > 380 and up > 0 else up
+    scene.jumping = 1.0
+
+
+@kernel
+def _fly(world: Record, scene: Record, pawn: Record, rocket: Record, half: float) -> None:
     radius = world.radius
-    learner = (scene.x, scene.y, feet + half)
+    learner = (scene.x, scene.y, pawn.feet + half)
     if rocket.shot:
         impact = _strikes(rocket, learner, radius, half)
     else:
@@ -191,6 +215,9 @@ def _fly(world: Record, scene: Record, rocket: Record, feet: float, half: float)
             falloff = max(0.0, distance - radius) / world.blast_radius
             rocket.damage = world.damage * (1 - falloff)
             scene.damage += rocket.damage
+            if world.push:
+                share = 1.0 if rocket.shot else 0.6  # one's own rocket pushes less
+                _push(scene, pawn, (-x, -y, -z), world.push * (1 - falloff) * share)
     if impact <= FRAME or rocket.life <= 0:
         rocket.flying = 0
 
@@ -219,4 +246,4 @@ def _advance(
                 _launch(world, rockets, 0, (scene.x, scene.y, scene.z), attacker)
             for slot in range(slots):
                 if rockets[slot].flying:
-                    _fly(world, scene, rockets[slot], pawn.feet, half)
+                    _fly(world, scene, pawn, rockets[slot], half)

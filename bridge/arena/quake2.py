@@ -39,6 +39,11 @@ _RELEASED = (0, 0, 0)
 
 
 def check(experiment: Experiment) -> None:
+    if experiment.knock_back:
+        raise BridgeError(
+            "Quake II keeps its own knock-back, in which only a near miss pushes; "
+            f"take knock_back out of {experiment.name}, or use another engine."
+        )
     if experiment.interval - experiment.jitter < REFIRE - 1e-9:
         raise BridgeError(
             f"Quake II's launcher needs {REFIRE} s between shots; "

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bridge.arena.experiment import Experiment
-from bridge.arena.mock import MockPhysics, Point
+from bridge.arena.mock import MockPhysics, Point, constants_for
 from bridge.arena.rules import Arena
 from bridge.client.drivers import RealTime
 from bridge.client.link import Link
@@ -46,7 +46,7 @@ class Scene:
 
 class Duel:
     def __init__(self, experiment: Experiment, link: Link) -> None:
-        self._physics = MockPhysics()
+        self._physics = MockPhysics(1, constants_for(experiment))
         # Resets by the clock would snatch the learner from under a rocket; see `_recall`.
         self._arena = Arena(self._physics, replace(experiment, burst=_NEVER), [link.welcome.seed])
         self._shots = Shots(self._physics)

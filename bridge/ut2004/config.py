@@ -36,6 +36,7 @@ def experiment_parameters(experiment: Experiment) -> Parameters:
         "Short": -1 if experiment.short is None else experiment.short,
         "HealAfter": -1 if experiment.heal_after is None else experiment.heal_after,
         "LatePenalty": experiment.late_penalty,
+        "bKnockBack": experiment.knock_back,
     }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bridge.arena.experiment import NAMED, Experiment
-from bridge.arena.mock import MockPhysics
+from bridge.arena.mock import MockPhysics, constants_for
 from bridge.arena.rules import Arena
 from bridge.dodge.task import TICK
 from bridge.lab.job import Job
@@ -59,7 +59,7 @@ class Replica(Arena):
 
     def __init__(self, experiment, offsets):
         self._offsets = iter(offsets)
-        super().__init__(MockPhysics(), experiment, [0])
+        super().__init__(MockPhysics(1, constants_for(experiment)), experiment, [0])
 
     def shoot(self, arenas, y, z, short=None):
         super().shoot(arenas, *(np.array([each]) for each in next(self._offsets)), short)
@@ -86,7 +86,9 @@ def compare_with_python(experiment, fault=()):
         arena.sense(sensed, did)
         wanted = Tick(*sensed.item())
         assert (tick.y, tick.z) == pytest.approx((wanted.y, wanted.z), abs=0.3), "y and z"
-        for field in "time", "shots", "p", "t", "vz", "crouching", "jumping":
+        # A push follows the place of the blast, and Unreal aims in whole rotator units.
+        assert tick.vz == pytest.approx(wanted.vz, abs=0.3 if experiment.knock_back else 0.002)
+        for field in "time", "shots", "p", "t", "crouching", "jumping":
             assert getattr(tick, field) == pytest.approx(getattr(wanted, field), abs=0.002), field
         healths.append((tick.health, wanted.health))
     ours, theirs = np.diff(healths, axis=0).T
@@ -101,6 +103,7 @@ def compare_with_python(experiment, fault=()):
         {},
         {"short": 120, "heal_after": 12},
         {"range": 800, "spread_z": 30, "late_penalty": 2, "burst": 2},
+        {"knock_back": True},
     ],
     ids=str,
 )

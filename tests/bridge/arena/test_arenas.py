@@ -117,6 +117,20 @@ def test_a_floor_shot_crosses_the_plane_below_the_feet(engine):
     assert rows[:, -1].sum() == pytest.approx(-damage, abs=2)
 
 
+@pytest.mark.parametrize("knock_back", [False, True])
+def test_a_hit_pushes_the_learner_on_request(knock_back):
+    with open_arena("mock", replace(ON_TIME, knock_back=knock_back), [1]) as arena:
+        start = arena.physics.scenes["x"].item()
+        hold(Run(arena, dodge_problem(8), 0.1), physics.IDLE, 25)
+        pushed = arena.physics.scenes["x"].item() - start
+    assert pushed > 50 if knock_back else pushed == 0
+
+
+def test_quake2_refuses_a_knock_back_that_it_would_not_give():
+    with pytest.raises(BridgeError, match="its own knock-back"):
+        Job("quake2", replace(ON_TIME, knock_back=True), Spec("idle")).run([0])
+
+
 def test_a_late_penalty_and_healing(engine):
     with started(engine, replace(ON_TIME, late_penalty=1, heal_after=3)) as run:
         rewards = hold(run, physics.IDLE, 70)[:, -1]

@@ -94,10 +94,15 @@ class Pawn:
         assert name == "XWeapons.RocketLauncher"
         self.carried = self.world.new(self.world.classes["Weapon"])
 
-    def take_damage(self, damage, instigator):
-        game, push = self.world.game, Vector(500.0, 0.0, 200.0)
+    def take_damage(self, damage, instigator, push):
+        """`push` is the change of velocity, away from the blast."""
+        if self.Physics == "PHYS_Walking":
+            push = push._replace(Z=max(push.Z, 0.4 * self.VSize(push)))
+        push *= 0.6 if instigator is self else 1
+        game = self.world.game
         damage, push = game.ReduceDamage(damage, self, instigator, self.Location, push, None)
-        assert push == ORIGIN, "the mock has no knock-back"
+        if push != ORIGIN:
+            self.world.throw(push)
         self.Health -= damage
         assert self.Health > 0, "the learner died"
         self.Controller.DamageAttitudeTo(instigator, float(damage))

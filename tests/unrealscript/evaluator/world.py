@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bridge.arena import physics
-from bridge.arena.mock import FRAME, UT2004, MockPhysics
+from bridge.arena.mock import FRAME, UT2004, UT2004_WITH_KNOCK_BACK, MockPhysics
 from bridge.arena.rules import facing
 from bridge.ut2004.folder import PACKAGE
 from tests.unrealscript.evaluator.actors import ORIGIN, TcpLink
@@ -196,4 +196,13 @@ class World:
             if not state["flying"]:
                 self.rockets.pop(slot).Destroy()
                 if state["damage"]:
-                    pawn.take_damage(int(state["damage"]), rocket.Instigator)
+                    speed = UT2004_WITH_KNOCK_BACK.push * state["damage"] / UT2004.damage
+                    push = pawn.Normal(pawn.Location - rocket.Location) * speed
+                    pawn.take_damage(int(state["damage"]), rocket.Instigator, push)
+
+    def throw(self, push):
+        """Adds to the learner's velocity. The mock itself is left without knock-back."""
+        pawn = self.learner
+        pawn.Velocity, pawn.Physics = pawn.Velocity + push, "PHYS_Falling"
+        self.mock.pawns[["vx", "vy"]] = pawn.Velocity.X, -pawn.Velocity.Y
+        self.mock.scenes[["vz", "jumping"]] = pawn.Velocity.Z, 1

@@ -211,11 +211,12 @@ function ResetPositions()
 
 // Damage
 
-// Only the learner feels a hit. Nobody is pushed or loses health.
+// Only the learner feels a hit. Nobody loses health.
 function int ReduceDamage(int Damage, Pawn Injured, Pawn InstigatedBy, vector HitLocation,
     out vector Momentum, class<DamageType> Cause)
 {
-    Momentum = vect(0,0,0);
+    if (Injured != Learner.Pawn || !Params.bKnockBack)
+        Momentum = vect(0,0,0);
     if (Injured != Learner.Pawn || InstigatedBy == None)
         return 0;
     Learner.Wounds += Damage;

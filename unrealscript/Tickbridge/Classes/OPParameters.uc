@@ -24,6 +24,7 @@ var config float SpreadZ;    // and up or down by this much
 var config float Short;      // unless negative: aim at the floor this far short of the learner
 var config float HealAfter;  // unless negative: rockets heal from this time on
 var config int LatePenalty;  // changes of health are reported this many ticks late
+var config bool bKnockBack;  // a hit pushes the learner
 
 function ReadOptions(GameInfo Game, string Options)
 {
@@ -57,6 +58,7 @@ function SetOption(string Key, string Value)
     else if (Key ~= "Short") Short = float(Value);
     else if (Key ~= "HealAfter") HealAfter = float(Value);
     else if (Key ~= "LatePenalty") LatePenalty = int(Value);
+    else if (Key ~= "bKnockBack") bKnockBack = bool(Value);
 }
 
 // What is wrong with the values, or "". Text that is no number reads as zero.

@@ -79,15 +79,15 @@ def compare_with_python(experiment, fault=()):
     arena, sensed, reported = Replica(experiment, offsets), np.zeros(1, TICK), ticks(world)
     assert len(reported) == arena.ticks(0.1)
     assert {tick.did for tick in reported} == set(range(len(ACTIONS)))
-    healths = []
+    # Unreal aims in whole rotator units, and a push carries that error into the learner's place.
+    healths, units = [], 1 if experiment.knock_back else 0.3
     for tick in reported:
         did = np.array([tick.did])
         arena.advance(did, arena.frames_per_tick(0.1) if tick.n else 0)
         arena.sense(sensed, did)
         wanted = Tick(*sensed.item())
-        assert (tick.y, tick.z) == pytest.approx((wanted.y, wanted.z), abs=0.3), "y and z"
-        # A push follows the place of the blast, and Unreal aims in whole rotator units.
-        assert tick.vz == pytest.approx(wanted.vz, abs=0.3 if experiment.knock_back else 0.002)
+        assert (tick.y, tick.z) == pytest.approx((wanted.y, wanted.z), abs=units), "y and z"
+        assert tick.vz == pytest.approx(wanted.vz, abs=units if experiment.knock_back else 0.002)
         for field in "time", "shots", "p", "t", "crouching", "jumping":
             assert getattr(tick, field) == pytest.approx(getattr(wanted, field), abs=0.002), field
         healths.append((tick.health, wanted.health))

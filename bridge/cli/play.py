@@ -25,16 +25,16 @@ def play(
     ] = False,
     experiment: options.Experiment = "yd",
     port: Annotated[
-        int,
+        int | None,
         Option(
             "--web",
             "--port",
             min=0,
             max=65535,
             metavar="PORT",
-            help="The page's; 0 takes a free one.",
+            help="The page's; 0 takes a free one. [default: the last one, if it is free]",
         ),
-    ] = 0,
+    ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open the page.")] = False,
     state: options.State = None,
     record: Annotated[
@@ -47,35 +47,26 @@ def play(
 ) -> None:
     """Be the attacker: shoot at a learner, and watch it adapt."""
     import logging
-    import math
-
-    import platformdirs
 
     from bridge import logs
     from bridge.arena.experiment import load
-    from bridge.daemon.limits import Limits
-    from bridge.daemon.settings import Settings
-    from bridge.play.visit import Visit
-    from bridge.storage.brain import choose_learner, starting_brain
-    from controllers.seeds import fresh_seed
+    from bridge.play.attack import Attack, learner_settings, recordings_folder
 
     logs.configure(level=logging.WARNING)
-    saved = starting_brain(brain, frozen=frozen)
-    record = record or platformdirs.user_data_path("tickbridge", appauthor=False) / "recordings"
-    settings = Settings(
-        *choose_learner(controller, actions, saved),
-        seed=fresh_seed() if seed is None else seed,
-        state=options.state_folder(state),
+    settings = learner_settings(
+        controller=controller,
+        actions=actions,
         brain=brain,
         frozen=frozen,
-        record=None if no_record else record,
-        limits=Limits(idle_seconds=math.inf),  # a game may stay paused all night
+        seed=seed,
+        state=options.state_folder(state),
+        record=None if no_record else record or recordings_folder(),
     )
-    visit = Visit(settings, load(experiment), port, spectate)
+    attack = Attack(settings, load(experiment), seed, port, spectate)
     match engine:
         case options.Engine.mock:
-            visit.in_browser(launch=not no_browser)
+            attack.in_browser(launch=not no_browser)
         case options.Engine.quake2:
-            visit.in_quake2(quake2, seed)
+            attack.in_quake2(quake2)
         case options.Engine.ut2004:
-            visit.in_ut2004(ut2004, seed)
+            attack.in_ut2004(ut2004)

@@ -61,6 +61,10 @@ class BrainFile:
         if target == self._path:
             self._seen = self._stamp()
 
+    def target(self, setup: Setup) -> Path | None:
+        """The file in which a session's learner is being saved, if any."""
+        return self._targets.get(setup.id)
+
     def release(self, setup: Setup) -> None:
         self._targets.pop(setup.id, None)
         if self._owner == setup.id:

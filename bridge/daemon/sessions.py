@@ -8,6 +8,7 @@ import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import structlog
 
@@ -93,6 +94,10 @@ class Sessions:
             greeting = engine_side.hello_line(hello).rstrip(), seat.welcome
             self._write([Parcel(setup, self._snapshot(seat), [greeting], opening=True)])
         return seat
+
+    def brain_file(self, session: Session) -> Path | None:
+        """Where a session's learner is really being saved: the brain, a file beside it, or none."""
+        return self._keeper.brain.target(session.setup) if self._keeper.brain else None
 
     def fail(self, seat: Seat, error: BaseException) -> None:
         """Ends a session whose controller has raised."""

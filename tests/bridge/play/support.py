@@ -7,12 +7,13 @@ from bridge.arena.experiment import NAMED
 from bridge.client.session import run_engine
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
+from controllers import Spec
 from tests.bridge.web.support import page_address
 from tests.support import running
 
 
 def train(brain, seed=0):
-    with serve_in_background(Settings(brain=brain)) as daemon:
+    with serve_in_background(Settings(Spec("sarn-40"), brain=brain)) as daemon:
         run_engine("mock", replace(NAMED["yd"], duration=360), daemon.address, seed=seed)
     return brain
 

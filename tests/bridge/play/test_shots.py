@@ -3,18 +3,19 @@ import pytest
 
 from bridge.arena.mock import FRAME, MockPhysics
 from bridge.arena.physics import IDLE, RIGHT, ROCKET_SLOTS
-from bridge.play.shots import SHOTS_KEPT, Shots
+from bridge.play.browser.commands import Fire, Stance
+from bridge.play.browser.shots import SHOTS_KEPT, Shots
 
 RANGE = 1350
 
 
-def volley(targets, action=IDLE, frames_apart=1):
+def volley(targets, action=IDLE, frames_apart=1, seen=None):
     physics = MockPhysics()
     physics.reset(RANGE)
     shots, waiting, frame = Shots(physics), list(targets), 0
     while waiting or shots.in_flight:
         if waiting and frame % frames_apart == 0:
-            physics.fire(np.zeros(1, np.int64), np.array([waiting.pop(0)], float))
+            shots.fire(Fire(waiting.pop(0), seen), frame * FRAME)
         physics.advance(np.array([action]), 1)
         frame += 1
         shots.follow(frame * FRAME, healing=False)
@@ -35,12 +36,27 @@ def volley(targets, action=IDLE, frames_apart=1):
         ((30, 0, 1e6), "miss", "miss"),
     ],
 )
-def test_outcomes(target, standing, running):
-    for action, outcome in (IDLE, standing), (RIGHT, running):
+def test_verdicts(target, standing, running):
+    for action, verdict in (IDLE, standing), (RIGHT, running):
         shots, damage = volley([target], action)
         (shot,) = shots.recent
-        assert (shot.outcome, shot.health) == (outcome, -damage)
-        assert shots.totals[outcome] == sum(shots.totals.values()) == 1
+        assert (shot.verdict, shot.health) == (verdict, -damage)
+        assert shots.totals[verdict] == sum(shots.totals.values()) == 1
+
+
+@pytest.mark.parametrize(
+    ("seen", "target", "verdict"),
+    [
+        (Stance(RANGE, -40), (RANGE, -40, 50), "dodge"),
+        (Stance(RANGE, 40), (RANGE, -40, 50), "miss"),
+        (Stance(RANGE, 0, feet=55), (RANGE, 0, 105), "dodge"),
+        (Stance(RANGE, -40, crouching=True), (RANGE, -40, 70), "miss"),
+        (Stance(0, 0), (RANGE, -40, 50), "dodge"),  # seen at the very muzzle
+    ],
+)
+def test_aim_is_judged_by_what_the_player_saw(seen, target, verdict):
+    (shot,) = volley([target], seen=seen)[0].recent
+    assert shot.verdict == verdict
 
 
 def test_aim_is_measured_from_the_learner():

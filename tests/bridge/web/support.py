@@ -31,7 +31,7 @@ def chromium():
 @contextlib.contextmanager
 def tab(browser, url, *, tolerated=None, **options):
     """A narrow window that must show no error, ask no other server, and fit its width."""
-    with browser.new_context(viewport={"width": 420, "height": 600}, **options) as context:
+    with browser.new_context(**{"viewport": {"width": 420, "height": 600}} | options) as context:
         context.set_default_timeout(PATIENCE * 1000)
         page, errors, requests = context.new_page(), [], []
         page.on("console", lambda message: errors.append(message.text))

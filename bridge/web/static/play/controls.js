@@ -3,6 +3,7 @@
 import { byId, element } from "../shared/dom.js";
 
 const TOGGLES = ["pause", "heal", "automatic"];
+const BROWSER_KEYS = /^(Tab|F\d+)$/;
 
 export class Controls {
   #root = byId("controls");
@@ -17,9 +18,15 @@ export class Controls {
       addEventListener("keydown", (event) => {
         const plain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
         const matches = event.key.toUpperCase() === button.getAttribute("aria-keyshortcuts");
-        if (plain && matches && event.target !== this.#choice) button.click();
+        if (plain && matches) button.click();
       });
     }
+    // A closed list would take letters and arrows as a choice. They belong to the game.
+    this.#choice.onkeydown = (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey || BROWSER_KEYS.test(event.key)) return;
+      event.preventDefault();
+      if (event.key === "Enter") this.#choice.showPicker();
+    };
     byId("reset").onclick = () => send({ do: "reset" });
     this.#choice.onchange = () => {
       send({ do: "switch", opponent: this.#choice.selectedIndex });
@@ -40,10 +47,13 @@ export class Controls {
   }
 
   show({ phase, opponent, scene }) {
-    this.#root.disabled = !scene;
+    this.#root.disabled = phase === "starting";
     if (this.#opponent !== opponent) this.#choice.selectedIndex = this.#opponent = opponent;
     const states = { pause: phase === "paused", heal: scene?.healing, automatic: scene?.automatic };
-    for (const id of TOGGLES) byId(id).setAttribute("aria-pressed", Boolean(states[id]));
+    for (const id of TOGGLES) {
+      byId(id).setAttribute("aria-pressed", Boolean(states[id]));
+      byId(id).disabled = !scene;
+    }
   }
 
   disable() {

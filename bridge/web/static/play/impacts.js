@@ -8,7 +8,7 @@ const BLAST_LASTS = 0.7;
 const VERDICT_LASTS = 1.2;
 const SPARKS = 18;
 const FIREBALLS = 6;
-const WORDS = { hit: "HIT", splash: "SPLASH", dodge: "DODGED", miss: "MISS" };
+const WORDS = { hit: "HIT", splash: "SPLASH", heal: "HEALED", dodge: "DODGED", miss: "MISS" };
 
 const easeOut = (share) => 1 - (1 - clamp(share, 0, 1)) ** 3;
 
@@ -58,10 +58,8 @@ export function drawVerdict({ context, camera, time, bot }, shot, next) {
   const head = camera.project([bot.x, bot.y, 104]);
   const size = clamp(15 * head.scale, 15, 28) * (1.35 - 0.35 * easeOut(6 * age));
   const amount = Math.max(1, Math.round(Math.abs(shot.health)));
-  const [text, colour] =
-    shot.health > 0
-      ? [`HEALED +${amount}`, colours.heal]
-      : [WORDS[shot.outcome] + (shot.health ? ` −${amount}` : ""), colours[shot.outcome]];
+  const change = shot.health ? ` ${shot.health > 0 ? "+" : "−"}${amount}` : "";
+  const [text, colour] = [WORDS[shot.verdict] + change, colours[shot.verdict]];
   const spot = { x: head.x, y: head.y - 14 * easeOut(age) - size * pushed };
   context.save();
   context.globalAlpha = opacity;

@@ -18,7 +18,7 @@ export function position({ start, velocity, fired, exploded, settled }, time) {
 
 export function drawRocket(view, shot, tint) {
   const { context, time } = view;
-  const past = shot.outcome ? Math.max(0, time - shot.settled) : 0;
+  const past = shot.verdict ? Math.max(0, time - shot.settled) : 0;
   const ago = (seconds) => position(shot, time - seconds);
   context.save();
   context.globalAlpha = shot.exploded ? 1 : clamp(1 - past / FADES_IN, 0, 1);

@@ -38,7 +38,10 @@ export class Sight {
 
     addEventListener("keydown", (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.target !== stage && event.target !== document.body) return;
+      const presses = event.target.matches("button")
+        ? event.code === "Space" || event.code === "Enter"
+        : event.target.matches("select") && event.code === "Enter";
+      if (presses) return;
       if (event.code in KEYS) {
         this.#held.add(event.code);
         this.#pointer = null;

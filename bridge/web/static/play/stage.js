@@ -20,10 +20,10 @@ export class Stage {
   #camera;
   #scene = null;
 
-  /** `onFire` gets the point of the world that the player shoots at. */
+  /** `onFire` gets the point that the player shoots at and the bot as he saw it, or null. */
   constructor(root, onFire) {
     this.#surface = new Surface(root.querySelector("canvas"));
-    this.#sight = new Sight(root, () => this.#scene && onFire(this.#aim().target));
+    this.#sight = new Sight(root, () => onFire(this.#shot()));
     let before = 0;
     const frame = (now) => {
       requestAnimationFrame(frame);
@@ -38,6 +38,7 @@ export class Stage {
     this.#timeline = timeline;
     this.#camera = new Camera(setup.range);
     this.#scene = null;
+    this.#surface.paint(() => {});
   }
 
   #update(seconds) {
@@ -61,13 +62,19 @@ export class Stage {
     return { spot, target: this.#camera.pick(spot, bot) };
   }
 
+  #shot() {
+    if (!this.#scene) return null;
+    const { x, y, feet, crouching } = this.#scene.bot;
+    return { target: this.#aim().target, seen: { x, y, feet, crouching } };
+  }
+
   #draw(view) {
     const { time, bot, shots } = view;
     const { spot, target } = this.#aim();
     const tint = view.healing ? colours.heal : colours.attacker;
-    const isOver = (shot) => shot.outcome && time > shot.settled + AFTERMATH;
+    const isOver = (shot) => shot.verdict && time > shot.settled + AFTERMATH;
     const visible = shots.filter((shot) => shot.fired <= time && !isOver(shot));
-    const settled = visible.filter((shot) => shot.outcome && shot.settled <= time);
+    const settled = visible.filter((shot) => shot.verdict && shot.settled <= time);
     const isBehind = (shot) =>
       Math.hypot(...position(shot, time).slice(0, 2)) > Math.hypot(bot.x, bot.y);
     const drawShot = (shot) => {

@@ -9,8 +9,8 @@ const SHOTS_KEPT = 200;
 
 export class Timeline {
   shots = [];
-  totals = { hit: 0, splash: 0, dodge: 0, miss: 0 };
-  /** Every shot up to this number has its outcome. */
+  totals = { hit: 0, splash: 0, heal: 0, dodge: 0, miss: 0 };
+  /** Every shot up to this number has its verdict. */
   settled = 0;
   #scenes = [];
   #time = 0;
@@ -25,7 +25,7 @@ export class Timeline {
     this.totals = scene.totals;
     const older = this.shots.filter(({ number }) => number <= this.settled);
     this.shots = [...older, ...scene.shots].slice(-SHOTS_KEPT);
-    const open = this.shots.find(({ outcome }) => !outcome);
+    const open = this.shots.find(({ verdict }) => !verdict);
     this.settled = open ? open.number - 1 : (this.shots.at(-1)?.number ?? 0);
   }
 

@@ -4,7 +4,7 @@ from bridge.arena.experiment import NAMED
 from bridge.client.link import Link
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
-from bridge.play.duel import MAX_DRIFT, Duel
+from bridge.play.browser.match import MAX_DRIFT, DodgeMatch
 from bridge.protocol.messages import Hello
 from controllers import Spec
 
@@ -22,10 +22,10 @@ def test_a_learner_that_backs_away_is_put_back(tmp_path):
     settings = Settings(Spec(f"{tmp_path}/coward.py:Coward"), actions=8)
     experiment = NAMED["direct"]
     with serve_in_background(settings) as daemon, Link(daemon.address, Hello()) as link:
-        duel, distances = Duel(experiment, link), [0]
-        duel.automatic = False
-        while distances[-1] == max(distances) and duel.time < 60:
-            duel.step()
-            distances.append(math.hypot(duel.scene().bot.x, duel.scene().bot.y))
+        match, distances = DodgeMatch(experiment, link), [0]
+        match.automatic = False
+        while distances[-1] == max(distances) and match.time < 60:
+            match.step()
+            distances.append(math.hypot(match.scene().bot.x, match.scene().bot.y))
     assert distances[-1] == experiment.range
     assert 0.99 < max(distances) / (experiment.range * (1 + MAX_DRIFT)) <= 1

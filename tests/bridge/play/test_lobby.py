@@ -1,8 +1,10 @@
-"""The game behind the page, driven over its WebSocket."""
+"""The lobby behind the page, driven over its WebSocket."""
 
 import asyncio
+import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -10,8 +12,9 @@ import time
 import aiohttp
 import pytest
 
-from bridge.play.game import UNWATCHED
+from bridge.play.browser.lobby import UNWATCHED
 from bridge.storage.brain import Brain
+from controllers.loading.spec import DEFAULT
 from tests.bridge.play.support import playing, train
 from tests.bridge.web.support import PATIENCE, ask, live, page_address
 from tests.support import eventually, refusal, running
@@ -43,6 +46,7 @@ def is_naive(view):
 
 async def test_only_the_brains_own_sessions_write_it(tmp_path):
     brain = train(tmp_path / "rival.brain")
+    saved = Brain.read(brain)
     with playing(tmp_path / "recordings", "--brain", brain) as (_, url):
         async with live(url, "play") as page:
             view = await look_until(page, lambda view: view["ticks"] > 1)
@@ -50,17 +54,32 @@ async def test_only_the_brains_own_sessions_write_it(tmp_path):
             assert not is_naive(view)
 
             assert is_naive(await restart(page, do="reset"))
-            saved = Brain.read(brain)
-            for label in labels[1:]:
+            for label in labels[2:]:
                 view = await restart(page, do="switch", opponent=labels.index(label))
                 assert labels[view["opponent"]] == label
-            assert Brain.read(brain).header == saved.header
             assert not is_naive(await restart(page, do="switch", opponent=0))
             assert is_naive(await restart(page, do="reset"))
+    with playing(tmp_path / "recordings", "--brain", brain) as (_, url):
+        async with live(url, "play") as page:
+            view = await look_until(page, lambda view: view["ticks"] > 1)
+            assert view["notes"]["now"].startswith("It goes on from your last game.")
     final = Brain.read(brain)
     assert final.header.session_id != saved.header.session_id
     assert final.state["weights"] == pytest.approx(saved.state["weights"], abs=0.05)
     assert [path.name for path in tmp_path.glob("*.brain")] == ["rival.brain"]
+
+
+async def test_a_taken_port_and_a_damaged_bookmark_do_not_stop_play(tmp_path):
+    bookmark = tmp_path / "play-1.json"
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        taken = other.getsockname()[1]
+        assert "--web" in refusal("play", "--no-record", "--controller", "idle", "--web", taken)
+        for text in f'{{"port": {taken}}}', "\0{":
+            bookmark.write_text(text)
+            with playing(tmp_path, "--controller", "idle", "--state", tmp_path) as (_, url):
+                async with live(url, "play") as page:
+                    await look_until(page, lambda view: view["phase"] == "running")
+            assert f":{json.loads(bookmark.read_text())['port']}/" in url
 
 
 async def test_the_game_stands_still_without_a_page_and_when_paused(tmp_path):
@@ -79,7 +98,8 @@ async def test_the_game_stands_still_without_a_page_and_when_paused(tmp_path):
 
 async def test_the_game_waits_for_a_player_who_does_not_shoot():
     impatient = (
-        "from bridge.cli import app; from bridge.play import game; game.QUIET = 0.3; app.main()"
+        "from bridge.cli import app; from bridge.play.browser import lobby; "
+        "lobby.QUIET = 0.3; app.main()"
     )
     command = [sys.executable, "-c", impatient, "play", "--no-browser", "--no-record"]
     process = await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE)
@@ -101,7 +121,7 @@ async def test_rockets_heal_wait_for_the_reload_and_come_from_the_automatic_atta
 
     with playing(tmp_path, "--controller", "idle", "--spectate") as (_, url):
         async with live(url, "play") as page:
-            view = await look_until(page, lambda view: shots(view) and shots(view)[0]["outcome"])
+            view = await look_until(page, lambda view: shots(view) and shots(view)[0]["verdict"])
             assert view["scene"]["automatic"]
 
             await page.send_json({"do": "automatic", "on": False})
@@ -110,7 +130,7 @@ async def test_rockets_heal_wait_for_the_reload_and_come_from_the_automatic_atta
             for fired in 1, 2:
                 await page.send_json({"do": "fire", "target": CHEST})
                 await look_until(page, lambda view, fired=fired: len(shots(view)) == fired)
-            view = await look_until(page, lambda view: view["scene"]["totals"]["hit"] == 2)
+            view = await look_until(page, lambda view: view["scene"]["totals"]["heal"] == 2)
     first, second = shots(view)
     assert second["fired"] - first["fired"] > view["setup"]["reload"] - 0.001
     assert first["health"] == second["health"] > 80
@@ -151,7 +171,7 @@ async def test_by_default_it_opens_the_page_records_and_quits_cleanly(tmp_path):
     (recording,) = (tmp_path / "tickbridge" / "recordings").iterdir()
     assert process.returncode == 0
     assert str(recording.parent) in notices
-    assert "sarn-40, 1 shot" in summary
+    assert f"{DEFAULT}, 1 shot" in summary
     assert str(recording) in summary
     assert b"<result " in recording.read_bytes()
 

@@ -1,0 +1,1 @@
+"""The dodge task on the mock, played on a web page."""

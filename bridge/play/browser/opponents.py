@@ -1,0 +1,88 @@
+"""Whom the page may choose to play against."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bridge.daemon.server import Daemon, serve
+from bridge.daemon.settings import Settings
+from bridge.logs import printable
+from bridge.web.mind import Mind
+from controllers import Spec
+from controllers.loading.catalogue import find
+
+DODGERS = "planner", "sarn-40", "sarn-hand", "q-learning", "strafe", "random", "idle"
+"""The built-in controllers that are always in the list."""
+
+
+@dataclass(frozen=True)
+class Opponent:
+    """An entry in the page's list."""
+
+    label: str
+    summary: str
+    settings: Settings
+    """For its daemon. Only the brain's own entry has a `brain`."""
+    key: str
+    """Equal for the same opponent in another start of `play`."""
+
+
+def opponents(settings: Settings, seed: int | None) -> list[Opponent]:
+    """The command line's choice first, then the built-in controllers. `seed` is the user's own."""
+    found = []
+    for spec in dict.fromkeys([settings.controller, *map(Spec, DODGERS)]):
+        key = f"{spec} --actions {settings.actions}" + ("" if seed is None else f" --seed {seed}")
+        if not spec.built_in:  # the same name means other code in another folder
+            key += f" in {str(Path.cwd())!a}"
+        own = replace(settings, controller=spec, brain=None)
+        found.append(Opponent(str(spec), _summary(spec), own, key))
+    if brain := settings.brain:
+        key = ascii(str(brain.resolve()))
+        found.insert(0, Opponent(printable(brain.name), str(settings.controller), settings, key))
+    return found
+
+
+def _summary(spec: Spec) -> str:
+    built_in = find(spec.name)
+    return built_in.summary.partition(";")[0] if built_in else "your plug-in"
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A look inside a session, after its latest tick."""
+
+    session: str
+    ticks: int
+    mind: Mind
+    brain_file: Path | None
+    """Where its learner is really being saved."""
+
+
+class OpponentDaemon:
+    """One opponent's daemon, as other threads may use it."""
+
+    def __init__(self, daemon: Daemon) -> None:
+        self.address = daemon.address
+        self.inspection: Inspection | None = None
+        self._sessions = daemon.sessions
+        self._loop = asyncio.get_running_loop()
+
+    def inspect(self, session: str) -> None:
+        """Has `inspection` renewed between two ticks, on the thread that the controller acts on."""
+        self._loop.call_soon_threadsafe(self._inspect, session)
+
+    def _inspect(self, name: str) -> None:
+        seat, last = self._sessions.seats.get(name), self.inspection
+        if seat and not (last and (last.session, last.ticks) == (name, seat.session.ticks)):
+            session = seat.session
+            brain_file = self._sessions.brain_file(session)
+            self.inspection = Inspection(name, session.ticks, Mind.of(session), brain_file)
+
+
+@contextlib.asynccontextmanager
+async def serve_opponent(opponent: Opponent) -> AsyncIterator[OpponentDaemon]:
+    """Serves one opponent on the running loop, for the length of the block."""
+    async with serve(opponent.settings) as daemon:
+        yield OpponentDaemon(daemon)

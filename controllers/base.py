@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from controllers.problem import Floats, Integers, Problem, State
+from controllers.problem import Actions, Floats, Integers, Problem, State
 from controllers.state import Stateful
 
 
 class PlugIn:
-    """Serves one agent. Override `state` and `restore` to outlive the daemon."""
+    """A user's class that serves one agent. Override `state` and `restore` to have it saved."""
+
+    version = 1
+    """Raise it when the same seed and ticks give other actions, so that `replay` can say so."""
 
     def __init__(self, problem: Problem, seed: int, **parameters: Any) -> None:
         self.problem = problem
@@ -30,13 +32,16 @@ class Controller(PlugIn):
 
     period = 0.1
     """The time between ticks to ask the engine for, in seconds."""
-    did = 0
+    did: Any = 0
     """The action really performed in the step just ended."""
     frozen = False
     """Whether the user asked for play without learning."""
 
-    def act(self, observation: Floats, reward: float) -> SupportsIndex:
-        """Returns an action's index. `reward` is for the step just ended, 0 if there was none."""
+    def act(self, observation: Floats, reward: float) -> SupportsIndex | ArrayLike:
+        """Returns an action's index, or a list of its parts where it has several.
+
+        `reward` is for the step just ended, and 0 if there was none.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define act()")
 
     def end_episode(self, observation: Floats, reward: float, truncated: bool) -> None:
@@ -72,27 +77,29 @@ class Discretiser(PlugIn):
 
 
 class BatchController(Stateful):
-    """Chooses the actions of independent agents, one for each seed.
+    """Chooses the actions of many agents at once, one for each seed.
 
-    An agent's behaviour must depend on its own seed and row alone.
+    An agent's behaviour must depend on its own seed and row alone, unless `shared` is declared.
     """
 
     period = 0.1
+    """The time between ticks to ask the engine for, in seconds."""
     frozen = False
+    """Whether the user asked for play without learning."""
+    version = 1
+    """Raise it when the same seed and ticks give other actions, so that `replay` can say so."""
 
     def __init__(self, problem: Problem, seeds: Sequence[int]) -> None:
         super().__init__()
         self.problem = problem
         self.agents = len(seeds)
-        self.actions: Integers = np.zeros(self.agents, np.int64)
+        self.actions: Actions = problem.idle_actions(self.agents)
 
-    def act(
-        self, observations: Floats, rewards: Floats, did: Integers, status: Integers
-    ) -> Integers:
+    def act(self, observations: Floats, rewards: Floats, did: Actions, status: Integers) -> Actions:
         """Takes a row for each agent and returns each one's action.
 
-        `status` holds values of `Status`. Both the arguments and the result may be overwritten by
-        the next tick.
+        `did` holds the actions really performed, and `status` values of `Status`. A plug-in's
+        arguments are its own to keep; a built-in's, and its result, last until the next tick.
         """
         raise NotImplementedError(f"{type(self).__name__} must define act()")
 

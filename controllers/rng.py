@@ -29,6 +29,7 @@ def uniform(streams: Streams, agent: int) -> float:
 
 @kernel
 def fill_uniform(streams: Streams, rows: Floats) -> None:
+    """Fills each agent's row with its next numbers."""
     for agent in range(rows.shape[0]):
         for column in range(rows.shape[1]):
             rows[agent, column] = uniform(streams, agent)

@@ -12,6 +12,7 @@ def fresh_seed() -> int:
 
 
 def derive(seed: int, label: str | int) -> int:
+    """A seed for one purpose, unrelated to those for others."""
     digest = hashlib.sha256(f"{seed} {label}".encode()).digest()
     return int.from_bytes(digest[:8]) & MAX_SEED
 

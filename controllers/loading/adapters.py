@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from typing_extensions import override
 
 from controllers.base import BatchController, Controller, Discretiser, PlugIn, Stimulant
 from controllers.errors import ControllerError
 from controllers.loading import plugins
-from controllers.parameters import whole
-from controllers.problem import Floats, Integers, Problem, State, Status
+from controllers.parameters import plain, whole
+from controllers.problem import Actions, Floats, Integers, Problem, State, Status
 from controllers.state import prefixed
 
 P = TypeVar("P", bound=PlugIn)
@@ -24,9 +25,10 @@ class PlugInError(ControllerError):
     """A plug-in broke its contract."""
 
 
-def load_class(name: str, *bases: type, **naming: Any) -> Any:
-    """Loads a plug-in that must derive from one of `bases`."""
-    loaded = plugins.load(str(name), bases[0].__name__.lower(), **naming)
+def load_class(name: object, *bases: type, **naming: Any) -> Any:
+    """The plug-in that is given or named, which must derive from one of `bases`."""
+    kind = bases[0].__name__.lower()
+    loaded = name if isinstance(name, type) else plugins.load(str(name), kind, **naming)
     if not (isinstance(loaded, type) and issubclass(loaded, bases)):
         raise ControllerError(
             f"{name} must be a class derived from controllers.{bases[0].__name__}."
@@ -37,6 +39,7 @@ def load_class(name: str, *bases: type, **naming: Any) -> Any:
 
 
 def overrides(plug_in: type, method: str) -> bool:
+    """Whether a plug-in has a method of its own in place of its base's."""
     base = BatchController if issubclass(plug_in, BatchController) else PlugIn
     return getattr(plug_in, method) is not getattr(base, method)
 
@@ -69,7 +72,7 @@ def make(plug_in: type[Any], problem: Problem, seed: Any, parameters: dict[str, 
 
 def _index(value: Any, count: int, plug_in: object) -> int:
     try:
-        index = operator.index(value.item() if isinstance(value, np.generic) else value)
+        index = operator.index(plain(value))  # type: ignore[arg-type]
     except TypeError:
         index = -1
     if not 0 <= index < count:
@@ -102,6 +105,7 @@ class Crowd(Generic[P]):
         self.members: list[P] = [make(plug_in, problem, seed, parameters) for seed in seeds]
 
     def state(self) -> State:
+        """Each instance's arrays, under its number."""
         state: State = {"count": np.array(len(self.members))}
         for agent, member in enumerate(self.members):
             # Through the class, since "state" is a likely name for an attribute.
@@ -109,6 +113,7 @@ class Crowd(Generic[P]):
         return state
 
     def restore(self, state: State) -> None:
+        """Takes the state of as many instances, or of one, which is then copied to all."""
         states: dict[str, State] = {}
         for key, array in state.items():
             agent, _, name = key.partition(".")
@@ -120,6 +125,8 @@ class Crowd(Generic[P]):
 
 
 class Controllers(BatchController):
+    """A user's `Controller`, once for each agent."""
+
     def __init__(
         self,
         plug_in: type[Controller],
@@ -129,72 +136,87 @@ class Controllers(BatchController):
         **parameters: Any,
     ) -> None:
         super().__init__(problem, seeds)
+        if getattr(plug_in, "shared", False):
+            raise PlugInError(
+                f"{plug_in.__name__} serves one agent, and so cannot be shared; "
+                "derive it from BatchController."
+            )
         crowd = Crowd(plug_in, problem, seeds, **parameters)
         self.keep_part("agent", crowd)
         self.members = crowd.members
-        self.period = self.members[0].period
+        self.period, self.version = self.members[0].period, plug_in.version
 
-    def act(
-        self, observations: Floats, rewards: Floats, did: Integers, status: Integers
-    ) -> Integers:
-        # Copied, because a plug-in may well hold on to its observation.
-        rows = zip(
-            observations.copy(), rewards.tolist(), did.tolist(), status.tolist(), strict=True
-        )
-        for agent, (observation, reward, performed, stage) in enumerate(rows):
+    @override
+    def act(self, observations: Floats, rewards: Floats, did: Actions, status: Integers) -> Actions:
+        # Copied, because a plug-in may well hold on to what it is given.
+        performed = did.tolist() if self.problem.one_choice else did.copy()
+        rows = zip(observations.copy(), rewards.tolist(), status.tolist(), strict=True)
+        for agent, (observation, reward, stage) in enumerate(rows):
             member = self.members[agent]
-            member.did, member.frozen, member.period = performed, self.frozen, self.period
+            member.did, member.frozen, member.period = performed[agent], self.frozen, self.period
             if stage < Status.TERMINATED:
                 action = member.act(observation, 0.0 if stage == Status.FIRST else reward)
-                self.actions[agent] = _index(action, self.problem.actions, member)
+                self.actions[agent] = self._checked(action, member)
             else:
                 member.end_episode(observation, reward, stage == Status.TRUNCATED)
                 self.actions[agent] = 0
         return self.actions
 
+    def _checked(self, action: object, member: Controller) -> object:
+        problem = self.problem
+        if problem.one_choice:
+            return _index(action, problem.discrete[0], member)
+        if (actions := problem.read_actions([action], 1)) is None:
+            raise PlugInError(
+                f"{type(member).__name__} returned {action!r:.60}; "
+                f"it must return {problem.describe_action()}."
+            )
+        return actions[0]
+
 
 class CheckedBatch(BatchController):
-    """Stands between the daemon and a user's own batch controller."""
+    """A user's `BatchController`, given arrays of its own and held to its contract."""
 
     def __init__(self, plug_in: BatchController, problem: Problem, seeds: Sequence[int]) -> None:
         super().__init__(problem, seeds)
         self._plug_in = plug_in
-        self.period = plug_in.period
+        self.period, self.shared, self.version = plug_in.period, plug_in.shared, plug_in.version
 
-    def act(
-        self, observations: Floats, rewards: Floats, did: Integers, status: Integers
-    ) -> Integers:
+    @override
+    def act(self, observations: Floats, rewards: Floats, did: Actions, status: Integers) -> Actions:
         self._plug_in.frozen, self._plug_in.period = self.frozen, self.period
-        actions = np.asarray(self._plug_in.act(observations, rewards, did, status))
-        if (
-            actions.shape != self.actions.shape
-            or actions.dtype.kind not in "biu"
-            or not 0 <= actions.min() <= actions.max() < self.problem.actions
-        ):
+        chosen = self._plug_in.act(observations.copy(), rewards.copy(), did.copy(), status.copy())
+        if (actions := self.problem.read_actions(chosen, self.agents)) is None:
             raise PlugInError(
-                f"{type(self._plug_in).__name__} must return {self.agents} whole numbers "
-                f"from 0 to {self.problem.actions - 1}."
+                f"{type(self._plug_in).__name__} must return {self.agents} action(s), "
+                f"each {self.problem.describe_action()}."
             )
-        self.actions[:] = actions
-        return self.actions
+        self.actions = actions
+        return actions
 
+    @override
     def state(self) -> State:
         return _numeric_copy(type(self._plug_in).state(self._plug_in), self._plug_in)
 
+    @override
     def restore(self, state: State) -> None:
         self._plug_in.restore({name: array.copy() for name, array in state.items()})
 
+    @override
     def insight(self, agent: int = 0) -> State:
         return _numeric_copy(self._plug_in.insight(agent), self._plug_in)
 
 
 class Stimulants(Crowd[Stimulant]):
-    def __init__(self, problem: Problem, seeds: Sequence[int], name: str) -> None:
+    """A user's `Stimulant`, once for each agent."""
+
+    def __init__(self, problem: Problem, seeds: Sequence[int], name: object) -> None:
         super().__init__(load_class(name, Stimulant), problem, seeds)
         size = whole(f"The size of {name}", getattr(self.members[0], "size", None), 1, MAX_SIZE)
         self.stimuli = np.zeros((len(seeds), size))
 
     def update(self, observations: Floats, status: Integers) -> None:
+        """Asks each instance about its agent's observation."""
         for agent, member in enumerate(self.members):
             if status[agent] == Status.FIRST:
                 member.reset()
@@ -207,7 +229,9 @@ class Stimulants(Crowd[Stimulant]):
 
 
 class Discretisers(Crowd[Discretiser]):
-    def __init__(self, problem: Problem, seeds: Sequence[int], name: str) -> None:
+    """A user's `Discretiser`, once for each agent."""
+
+    def __init__(self, problem: Problem, seeds: Sequence[int], name: object) -> None:
         super().__init__(load_class(name, Discretiser), problem, seeds)
         self.size = whole(
             f"The size of {name}", getattr(self.members[0], "size", None), 1, MAX_SIZE
@@ -215,6 +239,7 @@ class Discretisers(Crowd[Discretiser]):
         self.indices = np.zeros(len(seeds), np.int64)
 
     def update(self, observations: Floats, status: Integers) -> None:
+        """Asks each instance about its agent's observation."""
         for agent, member in enumerate(self.members):
             if status[agent] == Status.FIRST:
                 member.reset()

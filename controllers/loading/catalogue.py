@@ -19,6 +19,8 @@ def keywords(function: Callable[..., object]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class BuiltIn:
+    """A controller that ships with tickbridge, and where its code is."""
+
     summary: str
     learner: str
     senses: str | None = None
@@ -27,6 +29,7 @@ class BuiltIn:
     """The parameter that puts a plug-in in the place of `senses`."""
 
     def defaults(self, *, plugged: bool = False) -> dict[str, Any]:
+        """Its parameters. With a plug-in in its socket, those of `senses` are left out."""
         learner = pkgutil.resolve_name(self.learner)
         defaults = {"period": learner.period, **keywords(learner)}
         if self.senses and not plugged:
@@ -36,6 +39,8 @@ class BuiltIn:
     def build(
         self, name: str, problem: Problem, seeds: Sequence[int], parameters: dict[str, Any]
     ) -> BatchController:
+        """The controller, with an agent for each seed."""
+
         def make(path: str, *parts: object) -> Any:
             factory = pkgutil.resolve_name(path)
             own = {key: parameters[key] for key in keywords(factory).keys() & parameters}
@@ -86,4 +91,5 @@ BUILT_INS = {
 
 
 def find(name: str) -> BuiltIn | None:
+    """The built-in of that name, if there is one."""
     return BUILT_INS.get("sarn-40" if _SIZED.fullmatch(name) else name)

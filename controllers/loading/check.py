@@ -11,7 +11,7 @@ import numpy as np
 from controllers.base import BatchController
 from controllers.errors import ControllerError
 from controllers.loading.spec import Spec
-from controllers.problem import DODGE_INPUTS, Integers, Problem, Status
+from controllers.problem import Actions, Problem, Status
 from controllers.seeds import nth_seed
 
 TICKS = 1000
@@ -23,6 +23,8 @@ AGENTS = 3
 
 @dataclass(frozen=True)
 class Finding:
+    """The outcome of one check."""
+
     check: str
     passed: bool | None
     """None where an earlier failure leaves nothing to compare with."""
@@ -34,12 +36,15 @@ class _Breach(Exception):
 
 
 def check(spec: Spec, problem: Problem, seed: int = 0) -> Iterator[Finding]:
-    """Raises if there is no such controller. What its code raises is a finding."""
+    """The findings, one by one. Raises if there is no such controller."""
     spec.check()
     trial = _Trial(spec, problem, seed)
     yield (valid := _find("valid actions", trial.valid_actions, True))
     yield (repeats := _find("same seed, same result", trial.same_seed, valid.passed))
-    yield _find("same alone and in a batch", trial.in_a_batch, repeats.passed)
+    if spec.shared:
+        yield _find("fits any number of agents", trial.any_number, repeats.passed)
+    else:
+        yield _find("same alone and in a batch", trial.in_a_batch, repeats.passed)
     yield _find("save and load", trial.save_and_load, repeats.passed)
     yield _find("time per tick", trial.time_per_tick, valid.passed)
 
@@ -71,7 +76,7 @@ class _Ticks:
         low, high = np.array(problem.low), np.array(problem.high)
         inputs = random.uniform(low, high, (*shape, problem.inputs))
         inputs[random.random(shape) < 0.1] *= 3
-        if problem.names[:4] == DODGE_INPUTS:
+        if problem.is_dodge:
             for column, name in enumerate(problem.names):
                 if name in ("p", "crouching", "jumping"):
                     inputs[..., column] = random.random(shape) < 0.5
@@ -88,7 +93,11 @@ class _Ticks:
         self.rewards[self.status == Status.FIRST] = 0.0
         # Now and then the engine performs something else, as it does when a reply is late.
         self.overruled = random.random(shape) < 0.05
-        self.instead = random.integers(problem.actions, size=shape)
+        self.instead = np.array([problem.idle_actions(AGENTS)] * TICKS)
+        parts, count = self.instead.reshape(*shape, problem.parts), len(problem.discrete)
+        for part, size in enumerate(problem.discrete):
+            parts[..., part] = random.integers(size, size=shape)
+        parts[..., count:] = random.uniform(-1, 1, (*shape, problem.continuous))
 
 
 class _Trial:
@@ -97,12 +106,12 @@ class _Trial:
         self._problem = problem
         self._seeds = [nth_seed(seed, agent) for agent in range(AGENTS)]
         self._ticks = _Ticks(problem, seed)
-        self._expected: list[Integers] = []
+        self._expected: list[Actions] = []
         """The last agent's actions when it is alone."""
         self._seconds: list[float] = []
 
     def valid_actions(self) -> str:
-        controller, actions = self._build(1), np.zeros(1, np.int64)
+        controller, actions = self._build(1), self._problem.idle_actions(1)
         self._period = controller.period
         for tick in range(TICKS):
             start = time.perf_counter()
@@ -111,7 +120,10 @@ class _Trial:
                 self._seconds.append(time.perf_counter() - start)
             if tick >= FEWEST_TICKS and sum(self._seconds) > SECONDS:
                 break
-        used = ", ".join(map(str, np.unique(self._expected)[:20]))
+        distinct = np.unique(np.concatenate(self._expected), axis=0)
+        used = f"{len(distinct)} different actions"
+        if self._problem.one_choice:
+            used = ", ".join(map(str, distinct[:20]))
         return f"It chose {used} in {len(self._expected)} ticks."
 
     def same_seed(self) -> str:
@@ -126,9 +138,17 @@ class _Trial:
         self._compare(
             self._build(AGENTS),
             f"As one of {AGENTS} agents, it",
-            "let no agent read or change what another one keeps",
+            "let no agent read or change what another one keeps, or declare shared = True",
         )
         return f"As one of {AGENTS} agents, it chose the same."
+
+    def any_number(self) -> str:
+        for before, after in (AGENTS, 1), (1, AGENTS), (AGENTS, AGENTS - 1):
+            saved, loaded = self._build(before), self._build(after)
+            self._play(saved)
+            loaded.restore(saved.state())
+            self._play(loaded)
+        return "What some agents had learned was loaded into more, and into fewer."
 
     def save_and_load(self) -> str:
         ticks = len(self._expected)
@@ -151,25 +171,30 @@ class _Trial:
     def _build(self, agents: int) -> BatchController:
         return self._spec.build(self._problem, self._seeds[-agents:])
 
-    def _act(self, controller: BatchController, tick: int, chosen: Integers) -> Integers:
+    def _play(self, controller: BatchController) -> None:
+        actions = self._problem.idle_actions(controller.agents)
+        for tick in range(FEWEST_TICKS):
+            actions = self._act(controller, tick, actions)
+
+    def _act(self, controller: BatchController, tick: int, chosen: Actions) -> Actions:
         ticks, rows = self._ticks, (tick, slice(-controller.agents, None))
-        did = np.where(ticks.overruled[rows], ticks.instead[rows], chosen)
+        did = np.where(ticks.overruled[rows], ticks.instead[rows].T, chosen.T).T.copy()
         observations, rewards = ticks.observations[rows].copy(), ticks.rewards[rows].copy()
         actions = controller.act(observations, rewards, did, ticks.status[rows].copy()).copy()
-        if not 0 <= actions.min() <= actions.max() < self._problem.actions:
-            raise _Breach(f"It chose {actions} among {self._problem.actions} actions.")
+        if self._problem.read_actions(actions, controller.agents) is None:
+            raise _Breach(f"It chose {actions}; each must be {self._problem.describe_action()}.")
         return actions
 
     def _compare(
         self, controller: BatchController, subject: str, cure: str, reloads: Sequence[int] = ()
     ) -> None:
-        actions = np.zeros(controller.agents, np.int64)
+        actions = self._problem.idle_actions(controller.agents)
         for tick, (expected,) in enumerate(self._expected):
             if tick in reloads:
                 state, controller = controller.state(), self._build(controller.agents)
                 controller.restore(state)
             actions = self._act(controller, tick, actions)
-            if actions[-1] != expected and self._ticks.status[tick, -1] < Status.TERMINATED:
+            if np.any(actions[-1] != expected) and self._ticks.status[tick, -1] < Status.TERMINATED:
                 raise _Breach(
                     f"{subject} chose {actions[-1]} at tick {tick}, not {expected}; {cure}."
                 )

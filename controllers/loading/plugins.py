@@ -7,7 +7,7 @@ import importlib
 import importlib.util
 import sys
 from collections.abc import Iterable
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,7 +18,13 @@ from controllers.parameters import suggestion
 
 def installed(group: str) -> list[str]:
     """The names that installed packages add to an entry-point group."""
-    return sorted(entry_points(group=group).names)
+    return sorted(_entry_points(group, tuple(sys.path)).names)
+
+
+@functools.cache
+def _entry_points(group: str, _path: tuple[str, ...]) -> EntryPoints:
+    """Cached, since reading every package's metadata would hold up the daemon at each hello."""
+    return entry_points(group=group)
 
 
 def load(name: str, kind: str, *, group: str | None = None, built_in: Iterable[str] = ()) -> Any:
@@ -34,7 +40,7 @@ def load(name: str, kind: str, *, group: str | None = None, built_in: Iterable[s
         # Standard output is for results, and the user's paths must keep their meaning.
         with contextlib.redirect_stdout(sys.stderr), contextlib.chdir(Path.cwd()):
             if group and not source:
-                return entry_points(group=group)[name].load()
+                return _entry_points(group, tuple(sys.path))[name].load()
             in_file = source.endswith(".py")
             module = _import_file(Path(source).resolve()) if in_file else _import(source)
         if not hasattr(module, attribute):

@@ -4,22 +4,26 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
+from typing_extensions import override
 
 from controllers import rng
 from controllers.base import BatchController
 from controllers.jit import kernel
 from controllers.parameters import number, whole
 from controllers.problem import Floats, Integers, Problem, State, Status
-from controllers.state import Saveable, Stateful
+from controllers.state import GENERATOR, Saveable, Stateful
 
 _ZONES, _LOST = 3, 3
 
 
 class StateSource(Saveable, Protocol):
+    """What turns each agent's observations into one of `size` states."""
+
     size: int
     indices: Integers
 
-    def update(self, observations: Floats, status: Integers) -> None: ...
+    def update(self, observations: Floats, status: Integers) -> None:
+        """Works out `indices` for the next tick."""
 
 
 class DodgeStates(Stateful):
@@ -49,6 +53,7 @@ class DodgeStates(Stateful):
         self._remembered = self.keep("remembered", np.zeros(len(seeds), np.int64))
 
     def update(self, observations: Floats, status: Integers) -> None:
+        """Works out `indices` for the next tick."""
         _discretise(observations, status, *self._constants, self._remembered, self.indices)
 
 
@@ -78,6 +83,8 @@ def _discretise(
 
 
 class QLearning(BatchController):
+    """The learner that keeps a table of each action's value in each state."""
+
     period = 0.25
 
     def __init__(
@@ -100,11 +107,12 @@ class QLearning(BatchController):
             number("epsilon", epsilon, 0, 1),
         )
         initial = number("initial_value", initial_value, -1e9, 1e9)
-        shape = (self.agents, states.size, problem.actions)
+        shape = (self.agents, states.size, problem.choices("q-learning"))
         self.values = self.keep("values", np.full(shape, initial))
         self._previous = self.keep("previous", np.zeros(self.agents, np.int64), below=states.size)
-        self._streams = self.keep("random", rng.streams(seeds, "exploration"))
+        self._streams = self.keep(GENERATOR, rng.streams(seeds, "exploration"))
 
+    @override
     def act(
         self, observations: Floats, rewards: Floats, did: Integers, status: Integers
     ) -> Integers:
@@ -123,6 +131,7 @@ class QLearning(BatchController):
         )
         return self.actions
 
+    @override
     def insight(self, agent: int = 0) -> State:
         values = self.values[agent].copy()
         return {"activities": values[self._previous[agent]], "weights": values.T}

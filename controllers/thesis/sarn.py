@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
+from typing_extensions import override
 
 from controllers.base import BatchController
+from controllers.errors import ControllerError
 from controllers.jit import kernel
 from controllers.parameters import flag, number, whole
-from controllers.problem import Floats, Integers, Problem, State, Status
+from controllers.problem import Actions, Floats, Integers, Problem, State, Status
 from controllers.state import Saveable
 
 # Where each constant stands in the array that the kernel gets.
@@ -17,12 +19,17 @@ _ALPHA, _GAMMA, _AGING, _ABSOLUTE, _STEEPNESS, _FLOOR, _CEILING, _NEUTRAL, _SCAL
 
 
 class StimulusSource(Saveable, Protocol):
+    """What turns observations into stimuli, a row for each agent."""
+
     stimuli: Floats
 
-    def update(self, observations: Floats, status: Integers) -> None: ...
+    def update(self, observations: Floats, status: Integers) -> None:
+        """Works out `stimuli` for the next tick."""
 
 
 class Sarn(BatchController):
+    """The learner that performs the most active action, and adapts its weights to feedback."""
+
     def __init__(
         self,
         problem: Problem,
@@ -63,32 +70,44 @@ class Sarn(BatchController):
         agents, size = stimulant.stimuli.shape
         steps = whole("history", history, 1, 1000)
         initial = number("initial_weight", initial_weight, 0, 1)
-        self.weights = self.keep("weights", np.full((agents, problem.actions, size), initial))
-        # The history is a ring of each step's stimuli, then its plasticity: 1 - winner strength.
-        self._trace = self.keep("trace", np.zeros((agents, steps, size + 1)))
-        self._taken = self.keep("taken", np.zeros((agents, steps), np.int64), below=problem.actions)
-        self._newest = self.keep("newest", np.zeros(agents, np.int64), below=steps)
+        if problem.continuous:
+            raise ControllerError("SARN takes no continuous actions; use ppo or a plug-in.")
+        # Each discrete part has weights and a history of its own, and so its own winner (7.2.6).
+        self._networks = []
+        for part, actions in enumerate(problem.discrete):
+            name = "" if problem.one_choice else f"{part}."
+            weights = np.full((agents, actions, size), initial)
+            # A ring of each step's stimuli, then its plasticity: 1 - winner strength.
+            trace = np.zeros((agents, steps, size + 1))
+            taken, newest = np.zeros((agents, steps), np.int64), np.zeros(agents, np.int64)
+            network = (
+                self.keep(f"{name}weights", weights),
+                self.keep(f"{name}trace", trace),
+                self.keep(f"{name}taken", taken, below=actions),
+                self.keep(f"{name}newest", newest, below=steps),
+            )
+            self._networks.append(network)
 
-    def act(
-        self, observations: Floats, rewards: Floats, did: Integers, status: Integers
-    ) -> Integers:
-        stimulant = self.stimulant
-        stimulant.update(observations, status)
-        _step(
-            stimulant.stimuli,
-            rewards,
-            did,
-            status,
-            self._constants,
-            self.frozen,
-            self.weights,
-            self._trace,
-            self._taken,
-            self._newest,
-            self.actions,
-        )
+    @property
+    def weights(self) -> Floats:
+        """For each agent, a row for each action of each part in turn, and a column a stimulus."""
+        parts = [weights for weights, *_ in self._networks]
+        return parts[0] if self.problem.one_choice else np.concatenate(parts, axis=1)
+
+    @override
+    def act(self, observations: Floats, rewards: Floats, did: Actions, status: Integers) -> Actions:
+        self.stimulant.update(observations, status)
+        common = self.stimulant.stimuli, rewards, status, self._constants, self.frozen
+        if self.problem.one_choice:
+            _step(*common, *self._networks[0], did, self.actions)
+            return self.actions
+        for part, network in enumerate(self._networks):
+            winners = np.empty(self.agents, np.int64)
+            _step(*common, *network, did[:, part].astype(np.int64), winners)
+            self.actions[:, part] = winners
         return self.actions
 
+    @override
     def insight(self, agent: int = 0) -> State:
         weights, stimuli = self.weights[agent].copy(), self.stimulant.stimuli[agent].copy()
         return {"activities": weights @ stimuli, "weights": weights, "stimuli": stimuli}
@@ -145,7 +164,6 @@ def _choose(
 def _step(
     stimuli: Floats,
     rewards: Floats,
-    did: Integers,
     status: Integers,
     constants: Floats,
     frozen: bool,
@@ -153,6 +171,7 @@ def _step(
     traces: Floats,
     takens: Integers,
     newest: Integers,
+    did: Integers,
     actions: Integers,
 ) -> None:
     size, steps = stimuli.shape[1], takens.shape[1]

@@ -29,6 +29,7 @@ class HandStimuli(Stateful):
         self.stimuli = np.zeros((len(seeds), 4))
 
     def update(self, observations: Floats, status: Integers) -> None:
+        """Works out `stimuli` for the next tick."""
         _hand_made(observations, self._y_scale, self.stimuli)
 
 
@@ -89,6 +90,7 @@ class EchoStateNetwork(Stateful):
             self._targets[agent], self._sources[agent], self._weights[agent] = links
 
     def update(self, observations: Floats, status: Integers) -> None:
+        """Works out `stimuli` for the next tick."""
         _echo(
             observations,
             status,

@@ -184,7 +184,7 @@ def test_a_file_never_chooses_code(stored):
 
 def test_a_plug_in_may_have_moved_since_it_was_stored():
     moved = Spec.parse("/new/a.py:B,x=1")
-    assert for_stored("old/a.py:B,x=1", moved, "It") is moved
+    assert for_stored("old/a.py:B,x=1", moved, "It") == moved
     with pytest.raises(ControllerError, match="was made with"):
         for_stored("old/a.py:B,x=2", moved, "It")
 

@@ -3,10 +3,11 @@
 import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from bridge.errors import BridgeError
 from bridge.protocol.messages import MAX_NAME
-from controllers.parameters import suggestion
+from controllers.parameters import plain, suggestion
 
 MAX_FILE = 65536
 
@@ -53,7 +54,7 @@ class Experiment:
 
     def __post_init__(self) -> None:
         for key, (low, high) in _LIMITS.items():
-            value = getattr(self, key)
+            value: Any = plain(getattr(self, key))
             if value is None and key in ("short", "heal_after"):
                 continue
             kinds = (
@@ -69,6 +70,9 @@ class Experiment:
             raise BridgeError("jitter must not be longer than interval.")
         if self.short is not None and self.short >= self.range:
             raise BridgeError("short must be less than range.")
+
+    def __str__(self) -> str:
+        return self.name
 
 
 _YD = Experiment("yd", spread=50)

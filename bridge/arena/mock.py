@@ -1,19 +1,23 @@
 """A deterministic stand-in for UT2004's physics: one pawn, one attacker, rockets and a floor."""
 
 import math
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import astuple, dataclass, fields, replace
 
 import numpy as np
+from typing_extensions import override
 
 from bridge.arena import physics
 from bridge.arena.experiment import Experiment
 from bridge.arena.physics import BACK, DUCK, FIRE, FORWARD, JUMP, LEFT, RIGHT, ROCKET_SLOTS
 from bridge.arena.rules import facing
+from bridge.env.engines import Launch
 from controllers.jit import kernel
 from controllers.problem import Floats, Integers, Record, Records
 
 FRAME = 1 / 80
-GAME = physics.Game("mock", FRAME, max_damage=100.0)
+UNITS = physics.Units(FRAME, max_damage=100.0)
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,21 @@ _PAWN = np.dtype([(name, np.float64) for name in ("vx", "vy", "feet", "reload")]
 _ROCKET = np.dtype([*physics.ROCKET.descr, ("life", np.float64), ("damage", np.float64)])
 
 
-class MockPhysics:
-    """A rocket that has stopped flying with `life` left has exploded where it lies."""
+def check(experiment: Experiment) -> None:
+    """The mock can play any experiment."""
 
-    game = GAME
+
+def open_physics(
+    experiment: Experiment, seeds: Sequence[int], launch: Launch
+) -> AbstractContextManager["MockPhysics"]:
+    """The physics of an arena for each seed."""
+    return nullcontext(MockPhysics(len(seeds), constants_for(experiment)))
+
+
+class MockPhysics(physics.Physics):
+    """The mock's arenas. A rocket that has stopped with `life` left has exploded where it lies."""
+
+    units = UNITS
 
     def __init__(self, arenas: int = 1, constants: Constants = UT2004) -> None:
         self.constants = constants
@@ -67,15 +82,18 @@ class MockPhysics:
         self.pawns: Records = np.zeros(arenas, _PAWN)
         self._constants = np.array([astuple(constants)], _CONSTANTS)
 
+    @override
     def reset(self, distance: float) -> None:
         eyes = self.constants.half_height + self.constants.eye_height
         place = ["x", "y", "z", "vz", "crouching", "jumping", "muzzle_z"]
         self.scenes[place] = (distance, 0, eyes, 0, 0, 0, eyes)
         self.pawns[["vx", "vy", "feet"]] = (0, 0, 0)
 
+    @override
     def fire(self, arenas: Integers, targets: Floats) -> None:
         _fire(self._constants, self.scenes, self.rockets, arenas, targets)
 
+    @override
     def advance(self, actions: Integers, frames: int) -> None:
         _advance(self._constants, self.scenes, self.pawns, self.rockets, actions, frames)
 

@@ -34,8 +34,9 @@ ROCKET_SLOTS = 16
 
 
 @dataclass(frozen=True)
-class Game:
-    name: str
+class Units:
+    """The sizes of things in one engine."""
+
     frame: float
     """Seconds."""
     max_damage: float
@@ -46,7 +47,9 @@ class Game:
 
 
 class Physics(Protocol):
-    game: Game
+    """An engine's movement, rockets and damage, for some arenas."""
+
+    units: Units
     scenes: Records
     rockets: Records
 

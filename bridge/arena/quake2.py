@@ -1,21 +1,25 @@
 """The arena's physics in the real Quake II: its players, its rocket launcher and its damage."""
 
+import contextlib
 import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from typing_extensions import override
 
 from bridge.arena import physics
 from bridge.arena.experiment import Experiment
 from bridge.arena.physics import BACK, DUCK, FIRE, FORWARD, JUMP, LEFT, RIGHT, ROCKET_SLOTS
+from bridge.env.engines import Launch
 from bridge.errors import BridgeError
 from controllers.problem import Floats, Integers, Records
+from quake2_quagent.engine.install import build_shim, find_engine
 from quake2_quagent.engine.wire import Frame, Player
-from quake2_quagent.level import REST_HEIGHT
+from quake2_quagent.level import REST_HEIGHT, arena
 from quake2_quagent.server import ATTACKER_SKIN, FRAME_SECONDS, Server
 
 # Scaled so that a rocket flies for a second and half of yd's shots hit a bot that stands still.
-GAME = physics.Game(
-    "quake2",
+UNITS = physics.Units(
     FRAME_SECONDS,
     max_damage=120.0,
     range_scale=650 / 1350,
@@ -38,7 +42,25 @@ _KEYS |= {JUMP: (0, 0, RUN), DUCK: (0, 0, -RUN)}
 _RELEASED = (0, 0, 0)
 
 
+def check_installed(launch: Launch) -> None:
+    """Raises unless the engine is there and the shim compiles."""
+    find_engine(launch.quake2_folder)
+    build_shim()
+
+
+@contextlib.contextmanager
+def open_physics(
+    experiment: Experiment, seeds: Sequence[int], launch: Launch
+) -> Iterator["Quake2Physics"]:
+    """Starts a server for one arena."""
+    (seed,) = seeds
+    folder = launch.quake2_folder
+    with Server(arena(), seed=seed, real_time=launch.real_time, folder=folder) as server:
+        yield Quake2Physics(server)
+
+
 def check(experiment: Experiment) -> None:
+    """Raises if the experiment asks for what the game cannot do."""
     if experiment.knock_back:
         raise BridgeError(
             "Quake II keeps its own knock-back, in which only a near miss pushes; "
@@ -51,10 +73,10 @@ def check(experiment: Experiment) -> None:
         )
 
 
-class Quake2Physics:
+class Quake2Physics(physics.Physics):
     """One arena, on a server that the caller starts and stops."""
 
-    game = GAME
+    units = UNITS
 
     def __init__(self, server: Server) -> None:
         self.server = server
@@ -71,16 +93,19 @@ class Quake2Physics:
         for _ in range(DRAW_FRAMES):
             self.frame = server.step(wait=False)
 
+    @override
     def reset(self, distance: float) -> None:
         self.server.place(self.attacker, (0, 0, REST_HEIGHT))
         self.server.place(self.learner, (distance, 0, REST_HEIGHT), yaw=180)
         self._note(self.server.look(), damage=0)
 
+    @override
     def fire(self, arenas: Integers, targets: Floats) -> None:
         attacker = self.frame.players[self.attacker]
         self.server.move(self.attacker, *_angles(attacker, *targets[0].tolist()), attack=True)
         self._trigger_held = True
 
+    @override
     def advance(self, actions: Integers, frames: int) -> None:
         server, action = self.server, actions.item()
         for _ in range(frames):
@@ -151,6 +176,7 @@ class HumanPhysics(Quake2Physics):
         self._range = 0.0
         server.leave(self.attacker)
 
+    @override
     def reset(self, distance: float) -> None:
         """Never moves the human. A learner that is far off comes closer, staying in his sights."""
         self._range = distance
@@ -162,6 +188,7 @@ class HumanPhysics(Quake2Physics):
             at = human.x + x / gap, human.y + y / gap, REST_HEIGHT
             self.server.place(self.learner, at, learner.yaw)
 
+    @override
     def opponent(self, frame: Frame) -> Player:
         return self._opponent
 

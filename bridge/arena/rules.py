@@ -36,16 +36,19 @@ class Arena:
 
     @property
     def time(self) -> float:
-        return round(self.frame * self.physics.game.frame, 6)
+        """Game seconds since the start."""
+        return round(self.frame * self.physics.units.frame, 6)
 
     def frames_per_tick(self, period: float) -> int:
         """The nearest period that the game can take; the shorter, in a tie."""
-        return max(1, math.ceil(period / self.physics.game.frame - 0.5 - 1e-9))
+        return max(1, math.ceil(period / self.physics.units.frame - 0.5 - 1e-9))
 
     def ticks(self, period: float) -> int:
+        """The number of ticks in the whole experiment."""
         return math.ceil(self._frames(self.experiment.duration) / self.frames_per_tick(period))
 
     def advance(self, actions: Integers, frames: int) -> None:
+        """Runs some frames, with each learner holding an action."""
         end = self.frame + frames
         while self.frame < end:
             if self.frame >= self._due:
@@ -67,11 +70,11 @@ class Arena:
         self.physics.fire(arenas, targets)
 
     def _frames(self, seconds: float) -> int:
-        return round(seconds / self.physics.game.frame)
+        return round(seconds / self.physics.units.frame)
 
     def _act(self) -> None:
         """Does all that is due before the present frame runs."""
-        experiment, game = self.experiment, self.physics.game
+        experiment, units = self.experiment, self.physics.units
         if self.frame >= self._next_interval:
             self._start_interval()
             if not self.frame:  # the first tick comes before the first shot
@@ -79,20 +82,20 @@ class Arena:
         while self._volleys and self._volleys[-1][0] <= self.frame:
             _, arenas = self._volleys.pop()
             if self.automatic:
-                offsets = (2 * self._draws[arenas] - 1) * game.spread_scale
+                offsets = (2 * self._draws[arenas] - 1) * units.spread_scale
                 y, z = offsets[:, 1] * experiment.spread, offsets[:, 2] * experiment.spread_z
-                short = None if experiment.short is None else experiment.short * game.short_scale
+                short = None if experiment.short is None else experiment.short * units.short_scale
                 self.shoot(arenas, y, z, short)
         self._due = self._volleys[-1][0] if self._volleys else self._next_interval
 
     def _start_interval(self) -> None:
-        experiment, game = self.experiment, self.physics.game
+        experiment, units = self.experiment, self.physics.units
         if self._intervals % experiment.burst == 0:
-            self.physics.reset(experiment.range * game.range_scale)
+            self.physics.reset(experiment.range * units.range_scale)
         self._intervals += 1
         self._next_interval = self._frames(self._intervals * experiment.interval)
         rng.fill_uniform(self._streams, self._draws)
-        delays = (self._draws[:, 0] * experiment.jitter / game.frame).astype(np.int64)
+        delays = (self._draws[:, 0] * experiment.jitter / units.frame).astype(np.int64)
         frames = np.minimum(self.frame + delays, self._next_interval - 1)
         self._volleys = [
             (frame, np.flatnonzero(frames == frame))

@@ -78,7 +78,7 @@ class RealTime(Driver):
         now = time.monotonic()
         if now - self._frame_end > MAX_LAG:
             self._frame_end = now
-        self._frame_end += self.arena.physics.game.frame
+        self._frame_end += self.arena.physics.units.frame
         while True:
             left = self._frame_end - time.monotonic()
             if isinstance(reply := self.link.receive(max(0.0, left)), Action):

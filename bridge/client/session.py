@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from bridge.address import Address
-from bridge.arena.engines import GAMES, open_arena
+from bridge.arena.engines import open_arena
 from bridge.arena.experiment import Experiment
 from bridge.client.drivers import Lockstep, RealTime
 from bridge.client.link import Link
+from bridge.env.engines import Launch, find_engine
 from bridge.protocol.messages import Hello, Result
 
 
@@ -15,7 +16,7 @@ def hello_from(engine: str, experiment: Experiment, *, real_time: bool) -> Hello
     return Hello(
         engine=engine,
         experiment=experiment.name,
-        max_damage=GAMES[engine].max_damage,
+        max_damage=find_engine(engine).load_arena().UNITS.max_damage,
         lockstep=not real_time,
     )
 
@@ -37,6 +38,6 @@ def run_engine(
     with Link(address, replace(hello, seed=seed, session=session, token=token), patience) as link:
         seeds = [link.welcome.seed if seed is None else seed]
         with open_arena(
-            engine, experiment, seeds, real_time=real_time, quake2_folder=quake2_folder
+            engine, experiment, seeds, Launch(quake2_folder, real_time=real_time)
         ) as arena:
             return (RealTime if real_time else Lockstep)(arena, link).run()

@@ -4,7 +4,7 @@ import functools
 from dataclasses import replace
 
 from bridge.daemon.session import Session
-from bridge.dodge.task import DodgeTask, dodge_problem
+from bridge.dodge.task import Observer, dodge_problem
 from bridge.protocol.errors import Code, ProtocolError
 from bridge.storage.brain import Brain
 from bridge.storage.snapshot import Setup, Snapshot
@@ -20,7 +20,7 @@ MAX_STATE = 512 << 20
 def compile_kernels(spec: Spec) -> None:
     """Plays a tick for nobody, so that no bot's first tick waits for the compiler."""
     problem = dodge_problem()
-    task = DodgeTask(problem, 1, 1.0)
+    task = Observer(problem, 1, 1.0)
     task.observe(follows=False)
     if catalogue.find(spec.name):
         spec.without_plug_ins().build(problem, [0]).act(*task.step)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bridge.daemon.latency import Latency
 from bridge.dodge.score import Score
-from bridge.dodge.task import DodgeTask, dodge_problem
+from bridge.dodge.task import Observer, dodge_problem
 from bridge.protocol import daemon_side
 from bridge.protocol.errors import ProtocolError
 from bridge.protocol.messages import UNSAID, Hello, Result, Tick, Ticks
@@ -39,9 +39,9 @@ class Session(Stateful):
     @staticmethod
     def resume(snapshot: Snapshot, spec: Spec) -> "Session":
         progress, setup = snapshot.progress, snapshot.progress.setup
-        actions, choices = progress.actions, range(setup.problem.actions)
+        actions, choices = progress.actions, range(setup.problem.discrete[0])
         if (
-            setup.problem != problem_for(setup.hello, setup.problem.actions)
+            setup.problem != problem_for(setup.hello, setup.problem.discrete[0])
             or len(actions) != setup.hello.agents
             or not all(action in choices for action in actions)
         ):
@@ -109,7 +109,7 @@ def problem_for(hello: Hello, dodge_actions: int) -> Problem:
 class DodgeSession(Session):
     def __init__(self, setup: Setup, spec: Spec) -> None:
         super().__init__(setup, spec)
-        self.task = DodgeTask(setup.problem, 1, setup.hello.max_damage)
+        self.task = Observer(setup.problem, 1, setup.hello.max_damage)
         self.keep_part("task", self.task)
         self._action = 0
         self._real_time = not setup.hello.lockstep

@@ -39,6 +39,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class Score:
+    """How a learner has done in an experiment: overall, at its end, and in each window."""
+
     seconds: float
     overall: Tally
     final: Tally
@@ -46,3 +48,9 @@ class Score:
     windows: tuple[Tally, ...]
     first_window: int
     """Above 0 once a session has outlasted the windows that it keeps."""
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The fitness `overall` and `final`, of each stretch in which a shot landed."""
+        figures = {"overall": self.overall.fitness, "final": self.final.fitness}
+        return {name: value for name, value in figures.items() if value is not None}

@@ -2,15 +2,17 @@
 
 import math
 import struct
+from dataclasses import fields
 
 import numpy as np
 
 from bridge.dodge.score import WINDOW, Score, Tally
+from bridge.env import Step
 from bridge.protocol.daemon_side import HUGE
 from bridge.protocol.messages import ACTIONS, Tick
 from controllers.jit import kernel
 from controllers.parameters import whole
-from controllers.problem import DODGE_INPUTS, Floats, Integers, Problem, Records, Status
+from controllers.problem import DODGE_INPUTS, Floats, Integers, Problem, Record, Records, Status
 from controllers.state import Stateful
 
 BASIC_ACTIONS = 3
@@ -24,10 +26,12 @@ TICK = np.dtype(
 )
 _PACKED_TICK = struct.Struct("qdqdqddddddd")
 
-_TIME, _HEALTH, _SHOTS, _AIRBORNE, _ELAPSED = range(5)
+_IDLE = ACTIONS.index("idle")
+# The columns of what is kept of an agent's last tick.
+_LAST = _TIME, _HEALTH, _SHOTS, _AIRBORNE, _ELAPSED = range(5)
 # An agent's tallies are the total, then a ring of single seconds, then a ring of windows.
 _SECONDS = WINDOW + 2
-_FIRST_SECOND, _FIRST_WINDOW = 1, 1 + _SECONDS
+_TOTAL, _FIRST_SECOND, _FIRST_WINDOW = 0, 1, 1 + _SECONDS
 _SLACK = 1e-6  # a step that ends on a boundary belongs before it, whatever the rounding
 
 
@@ -44,11 +48,18 @@ def dodge_problem(actions: int = BASIC_ACTIONS) -> Problem:
     )
 
 
-class DodgeTask(Stateful):
-    """Fill `ticks`, call `observe`, and hand the four arrays of `step` to a controller."""
+def dodge_bounds(problem: Problem) -> tuple[Floats, Floats]:
+    """The range beyond which an input tells nothing more: such a rocket cannot do harm."""
+    low = np.array([0.0, 0.0, -1000.0, -1000.0, -1000.0, 0.0, 0.0])
+    high = np.array([1.0, 5.0, 1000.0, 1000.0, 1000.0, 1.0, 1.0])
+    return low[: problem.inputs], high[: problem.inputs]
+
+
+class Observer(Stateful):
+    """What makes steps and scores of ticks. Fill `ticks`, then call `observe`."""
 
     def __init__(
-        self, problem: Problem, agents: int, max_damage: float, *, seconds_kept: float = 3600
+        self, problem: Problem, agents: int, max_damage: float, seconds_kept: float = 3600
     ) -> None:
         super().__init__()
         self.max_damage = float(max_damage)
@@ -57,19 +68,19 @@ class DodgeTask(Stateful):
         self.rewards = np.zeros(agents)
         self.did: Integers = np.zeros(agents, np.int64)
         self.status: Integers = np.zeros(agents, np.int64)
-        self.step = (self.observations, self.rewards, self.did, self.status)
-        self._actions = problem.actions
+        self.step = Step(self.observations, self.rewards, self.did, self.status)
+        self._actions = problem.choices("dodge")
         self._bytes = self.ticks.view(np.uint8).data
-        self._last = self.keep("last", np.zeros((agents, 5)))
+        self._last = self.keep("last", np.zeros((agents, len(_LAST))))
         rows = _FIRST_WINDOW + math.ceil(seconds_kept / WINDOW)
-        self._tallies = self.keep("tallies", np.zeros((agents, rows, 6)))
+        self._tallies = self.keep("tallies", np.zeros((agents, rows, len(fields(Tally)))))
 
     def put(self, tick: Tick) -> None:
         """Fills in the first agent's tick, which must say what it `did`."""
         _PACKED_TICK.pack_into(self._bytes, 0, *tick)
 
-    def observe(self, follows: bool) -> None:
-        """`follows` is false for a first tick or a break, across which nothing counts."""
+    def observe(self, follows: bool) -> Step:
+        """The step. `follows` is false for a first tick or a break, across which nothing counts."""
         _observe(
             self.ticks,
             follows,
@@ -79,11 +90,25 @@ class DodgeTask(Stateful):
             self._tallies,
             *self.step,
         )
+        return self.step
+
+    def info(self) -> dict[str, Floats]:
+        """For each agent, the game's `time`, and the totals since the start."""
+        _, moves, damage, _, shots, hits = self._tallies[:, _TOTAL].T.copy()
+        return {
+            "time": self.ticks["time"].copy(),
+            "damage": damage,
+            "moves": moves,
+            "shots": shots,
+            "hits": hits,
+        }
 
     def overall(self, agent: int = 0) -> Tally:
-        return Tally(*self._tallies[agent, 0].tolist())
+        """All that has happened to an agent."""
+        return Tally(*self._tallies[agent, _TOTAL].tolist())
 
     def score(self, agent: int = 0) -> Score:
+        """How an agent has done so far."""
         tallies, seconds = self._tallies[agent], float(self._last[agent, _ELAPSED])
         end = math.ceil(seconds - _SLACK)
         last_seconds = np.arange(max(0, round(seconds) - WINDOW), end) % _SECONDS
@@ -115,47 +140,59 @@ def _row(tallies: Floats, first: int, size: int, span: float, before: float, now
 
 
 @kernel
+def _landed(last: Floats, tick: Record) -> float:
+    """The shots that have landed since the last tick: all but the one that is reported."""
+    unlanded = last[_AIRBORNE] + tick.shots - last[_SHOTS]
+    last[_AIRBORNE] = min(unlanded, tick.p)
+    return float(unlanded - last[_AIRBORNE])
+
+
+@kernel
+def _count(tallies: Floats, before: float, now: float, amounts: tuple[float, ...]) -> None:
+    """Adds a step's amounts, in the order of `Tally`, to the total, its second and its window."""
+    second = _row(tallies, _FIRST_SECOND, _SECONDS, 1.0, before, now)
+    window = _row(tallies, _FIRST_WINDOW, len(tallies) - _FIRST_WINDOW, float(WINDOW), before, now)
+    for column in range(len(amounts)):
+        tallies[_TOTAL, column] += amounts[column]
+        tallies[second, column] += amounts[column]
+        tallies[window, column] += amounts[column]
+
+
+@kernel
+def _score_step(tick: Record, last: Floats, tallies: Floats, max_damage: float) -> float:
+    """Scores the step that a tick ends, and returns its reward."""
+    seconds, moved = tick.time - last[_TIME], 1.0 * (tick.did != _IDLE)
+    change, landed = _bounded(tick.health - last[_HEALTH]), _landed(last, tick)
+    amounts = (1.0, moved, -change, landed * max_damage, landed, 1.0 * (change != 0))
+    _count(tallies, last[_ELAPSED], last[_ELAPSED] + seconds, amounts)
+    last[_ELAPSED] += seconds
+    return float(change - MOVE_COST * seconds * moved)
+
+
+@kernel
 def _observe(
     ticks: Records,
     follows: bool,
     max_damage: float,
     actions: int,
     lasts: Floats,
-    all_tallies: Floats,
+    tallies: Floats,
     observations: Floats,
     rewards: Floats,
     did: Integers,
     status: Integers,
 ) -> None:
     for agent in range(len(ticks)):
-        tick, last, tallies = ticks[agent], lasts[agent], all_tallies[agent]
+        tick, last = ticks[agent], lasts[agent]
         inputs = (tick.p, tick.t, tick.y, tick.z, tick.vz, tick.crouching, tick.jumping)
         for i in range(observations.shape[1]):
             observations[agent, i] = _bounded(inputs[i])
-        did[agent] = tick.did if tick.did < actions else 0
+        did[agent] = tick.did if tick.did < actions else _IDLE
         rewards[agent], status[agent] = 0.0, Status.FIRST.value
-
-        seconds, fired = tick.time - last[_TIME], tick.shots - last[_SHOTS]
-        if follows and 0 <= seconds <= MAX_GAP and fired >= 0:
-            change, moved = _bounded(tick.health - last[_HEALTH]), 1.0 * (tick.did != 0)
+        if follows and 0 <= tick.time - last[_TIME] <= MAX_GAP and tick.shots >= last[_SHOTS]:
+            reward = _score_step(tick, last, tallies[agent], max_damage)
             if tick.did < actions:  # an action that the learner lacks is scored, but not learned
-                rewards[agent] = change - MOVE_COST * seconds * moved
-                status[agent] = Status.STEP.value
-            # Only the newest rocket is reported, so all but that one have landed.
-            unlanded = last[_AIRBORNE] + fired
-            last[_AIRBORNE] = min(unlanded, tick.p)
-            landed = unlanded - last[_AIRBORNE]
-
-            before, now = last[_ELAPSED], last[_ELAPSED] + seconds
-            second = _row(tallies, _FIRST_SECOND, _SECONDS, 1.0, before, now)
-            windows = len(tallies) - _FIRST_WINDOW
-            window = _row(tallies, _FIRST_WINDOW, windows, float(WINDOW), before, now)
-            amounts = (1.0, moved, -change, landed * max_damage, landed, 1.0 * (change != 0))
-            for column in range(len(amounts)):
-                tallies[0, column] += amounts[column]
-                tallies[second, column] += amounts[column]
-                tallies[window, column] += amounts[column]
-            last[_ELAPSED] = now
+                rewards[agent], status[agent] = reward, Status.STEP.value
         else:
             last[_AIRBORNE] = tick.p if tick.shots else 0.0
         last[_TIME], last[_HEALTH], last[_SHOTS] = tick.time, tick.health, tick.shots

@@ -155,4 +155,6 @@ class Single(gymnasium.Env[Any, Any]):
 
 def spaces_of(problem: Problem) -> Spaces:
     """A problem's `low` and `high` are only its usual range, so they cannot bound the box."""
-    return spaces.Box(-HUGE, HUGE, (problem.inputs,), np.float32), spaces.Discrete(problem.actions)
+    return spaces.Box(-HUGE, HUGE, (problem.inputs,), np.float32), spaces.Discrete(
+        problem.discrete[0]
+    )

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from bridge.arena.engines import GAMES, open_arena
+from bridge.arena.engines import open_arena
+from bridge.arena.environment import DodgeEnvironment
 from bridge.arena.experiment import Experiment, load
-from bridge.arena.run import Run
 from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
+from bridge.env.engines import ARENAS as GAMES
+from bridge.env.engines import Launch
 from bridge.errors import BridgeError
 from bridge.gym.base import Array, Batch, Single, Spaces, Steps, spaces_of
 from controllers import Controller
@@ -49,7 +51,7 @@ class DodgeBatch(Batch):
             raise BridgeError("The experiment must last two periods; make it longer.")
         self._folder = None if quake2_folder is None else Path(quake2_folder)
         self._arena_seeds: Sequence[int] = ()
-        self._runs: list[Run] = []
+        self._runs: list[DodgeEnvironment] = []
 
     def _spaces(self) -> Spaces:
         return spaces_of(self.problem)
@@ -61,8 +63,10 @@ class DodgeBatch(Batch):
         with contextlib.ExitStack() as engines:
             self._runs = []
             for some in [seeds] if self.engine == "mock" else [[seed] for seed in seeds]:
-                arena = open_arena(self.engine, self.experiment, some, quake2_folder=self._folder)
-                self._runs.append(Run(engines.enter_context(arena), self.problem, self.period))
+                arena = open_arena(self.engine, self.experiment, some, Launch(self._folder))
+                self._runs.append(
+                    DodgeEnvironment.around(engines.enter_context(arena), self.problem, self.period)
+                )
             self._engines = engines.pop_all()
         return self._observations()
 
@@ -73,13 +77,18 @@ class DodgeBatch(Batch):
             return self._start(None), rewards, self._flags(False), self._flags(False), {}
         for run, own in zip(runs, actions.reshape(len(runs), -1), strict=True):
             run.step(own)
-        rewards, over = np.concatenate([run.task.rewards for run in runs]), not runs[0].steps_left
-        scores = (run.task.score(agent) for run in runs for agent in range(len(run.task.rewards)))
+        rewards, over = (
+            np.concatenate([run.observer.rewards for run in runs]),
+            not runs[0].steps_left,
+        )
+        scores = (
+            run.observer.score(agent) for run in runs for agent in range(len(run.observer.rewards))
+        )
         info = self._fitness(scores) if over else {}
         return self._observations(), rewards, self._flags(False), self._flags(over), info
 
     def _observations(self) -> Array:
-        return np.concatenate([run.task.observations for run in self._runs], dtype=np.float32)
+        return np.concatenate([run.observer.observations for run in self._runs], dtype=np.float32)
 
 
 class DodgeEnv(Single):

@@ -42,7 +42,7 @@ class RemoteBatch(Batch):
         if not structlog.is_configured():  # left alone, it would write to standard output
             logs.configure(level=logging.WARNING)
         settings = Settings(
-            actions=dodge_problem(actions).actions,
+            actions=dodge_problem(actions).choices("dodge"),
             seed=fresh_seed() if seed is None else whole("seed", seed, 0, MAX_SEED),
             host=host,
             port=whole("port", port, 0, 65535),

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bridge.arena import quake2
-from bridge.arena.engines import open_arena
+from bridge.arena.environment import Dodge, scores_in
 from bridge.arena.experiment import Experiment
-from bridge.arena.run import play
 from bridge.dodge.score import Score
 from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
+from bridge.env.engines import Launch
 from bridge.errors import BridgeError
 from bridge.storage.brain import Brain
 from controllers import BatchController, ControllerError, Spec
@@ -91,10 +91,9 @@ class Job:
 
     def _in_process(self, seeds: Sequence[int]) -> list[Score]:
         controller = self._build(seeds)
-        with open_arena(
-            self.engine, self.experiment, seeds, quake2_folder=self.quake2_folder
-        ) as arena:
-            return play(arena, controller)
+        task = Dodge(experiment=self.experiment, engine=self.engine, actions=self.actions)
+        with task.open(len(seeds), Launch(self.quake2_folder)) as environment:
+            return scores_in(environment, controller, seeds)
 
     def _through_daemon(self, seed: int) -> Score:
         from bridge.daemon.server import serve_in_background

@@ -25,7 +25,7 @@ class Mind:
 
     @classmethod
     def of(cls, session: Session) -> "Mind":
-        count = session.setup.problem.actions
+        count = session.setup.problem.discrete[0]
         names = [action_name(session, action) for action in range(min(count, MAX_ACTIONS))]
         try:
             insight = session.controller.insight()

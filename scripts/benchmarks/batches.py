@@ -7,8 +7,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bridge.arena.engines import open_arena
+from bridge.arena.environment import DodgeEnvironment, scores_in
 from bridge.arena.experiment import NAMED
-from bridge.arena.run import play
 from bridge.dodge.task import dodge_problem
 from bridge.lab.job import Job
 from controllers import Spec
@@ -32,7 +32,10 @@ def runs(engine, experiment, count):
 def ticks_alone():
     controller = Spec("sarn-40").build(dodge_problem(), [0])
     with open_arena("quake2", NAMED["long"], [0]) as started:
-        return rate(lambda: play(started, controller), 3600)
+        return rate(
+            lambda: scores_in(DodgeEnvironment.around(started, controller.problem), controller, []),
+            3600,
+        )
 
 
 def reservoir_steps(count=50_000):

@@ -13,9 +13,9 @@ from dataclasses import replace
 import numpy as np
 
 from bridge.arena import experiment
+from bridge.arena.environment import DodgeEnvironment
 from bridge.arena.mock import MockPhysics
 from bridge.arena.rules import Arena
-from bridge.arena.run import Run
 from bridge.cli.output import print_table
 from bridge.dodge.score import Score
 from bridge.dodge.task import dodge_problem
@@ -83,14 +83,17 @@ def soak() -> None:
     for actions in (3, 8):
         problem, seeds = dodge_problem(actions), SEEDS[:1]
         endless = replace(experiment.load("yd"), duration=SOAK / 10 + 1)
-        run, planner = Run(Arena(MockPhysics(), endless, seeds), problem, 0.1), Spec("planner")
+        run, planner = (
+            DodgeEnvironment.around(Arena(MockPhysics(), endless, seeds), problem, 0.1),
+            Spec("planner"),
+        )
         agent, times = planner.build(problem, seeds), np.zeros(SOAK)
         for _ in range(5):  # loads the kernels, the first shot's too
-            run.step(agent.act(*run.task.step))
+            run.step(agent.act(*run.observer.step))
         tracemalloc.start()
         for tick in range(SOAK):
             start = time.thread_time()
-            chosen = agent.act(*run.task.step)
+            chosen = agent.act(*run.observer.step)
             times[tick] = time.thread_time() - start
             run.step(chosen)
         grown, _ = tracemalloc.get_traced_memory()
@@ -104,7 +107,7 @@ def soak() -> None:
                 f"{1e6 * np.percentile(times, 99.99):.0f}",
                 f"{state / 1000:.0f}",
                 f"{grown / 1000:.0f}",
-                f"{run.task.score().overall.fitness:.3f}",
+                f"{run.observer.score().overall.fitness:.3f}",
             ]
         )
     header = [

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from bridge.arena import experiment
+from bridge.arena.environment import DodgeEnvironment, scores_in
 from bridge.arena.mock import UT2004, MockPhysics
 from bridge.arena.physics import IDLE, LEFT, RIGHT
 from bridge.arena.rules import Arena
-from bridge.arena.run import Run, play
 from bridge.dodge.score import Score
 from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
 from controllers import BatchController, Spec
@@ -39,7 +39,10 @@ class World:
         physics = MockPhysics(len(seeds), replace(UT2004, **self.physics))
         arena = Arena(physics, replace(experiment.load(base), **self.rules), seeds)
         problem = dodge_problem(self.actions)
-        run, rows = Run(arena, problem, self.period), np.arange(len(seeds))[:, None]
+        run, rows = (
+            DodgeEnvironment.around(arena, problem, self.period),
+            np.arange(len(seeds))[:, None],
+        )
         low, high = np.array(problem.low), np.array(problem.high)
         random = np.random.default_rng(seeds)
         order, labels = rows * 0 + np.arange(problem.inputs), rows * 0 + np.arange(self.actions)
@@ -53,14 +56,14 @@ class World:
         learner = controller.build(problem, seeds)
         asked = queued = np.zeros(len(seeds), np.int64)
         while True:
-            seen, rewards, did, status = run.task.step
+            seen, rewards, did, status = run.observer.step
             if self.noise:
                 seen = seen + random.normal(0, self.noise * (high - low), seen.shape)
             if self.shuffled:
                 seen = signs * (2 * (seen - low) / (high - low) - 1)[rows, order]
             asked = learner.act(seen, rewards, did if self.told else asked, status).copy()
             if not run.steps_left:
-                return [run.task.score(agent) for agent in range(len(seeds))]
+                return [run.observer.score(agent) for agent in range(len(seeds))]
             meant = labels[rows[:, 0], asked]
             run.step(queued if self.late_action else meant)
             queued = meant
@@ -134,4 +137,5 @@ class Ceiling(BatchController):
 
 def ceiling(name: str, seeds: Sequence[int]) -> list[Score]:
     arena = Arena(MockPhysics(len(seeds)), experiment.load(name), seeds)
-    return play(arena, Ceiling(arena, seeds))
+    ceiling = Ceiling(arena, seeds)
+    return scores_in(DodgeEnvironment.around(arena, ceiling.problem), ceiling, [])

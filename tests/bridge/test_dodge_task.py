@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from bridge.dodge.task import DodgeTask, dodge_problem
+from bridge.dodge.task import Observer, dodge_problem
 from bridge.protocol.messages import Tick
 from controllers import Status
 
 
 def task_after(*ticks, actions=3, **options):
-    task = DodgeTask(dodge_problem(actions), 1, 100, **options)
+    task = Observer(dodge_problem(actions), 1, 100, **options)
     previous = None
     for tick in ticks:
         task.put(tick._replace(did=max(0, tick.did)))

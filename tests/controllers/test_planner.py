@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from bridge.arena import experiment
+from bridge.arena.environment import DodgeEnvironment
 from bridge.arena.mock import MockPhysics
 from bridge.arena.rules import Arena
-from bridge.arena.run import Run
 from bridge.dodge.task import dodge_problem
 from bridge.lab.job import Job
 from controllers import ControllerError, Problem, Spec, Status
@@ -21,13 +21,15 @@ SEEDS = range(500_000, 500_100)
 def start(name, seeds, *, actions=3, frozen=False):
     problem = dodge_problem(actions)
     arena = Arena(MockPhysics(len(seeds)), experiment.load(name), seeds)
-    return Run(arena, problem, 0.1), PLANNER.build(problem, seeds, frozen=frozen)
+    return DodgeEnvironment.around(arena, problem, 0.1), PLANNER.build(
+        problem, seeds, frozen=frozen
+    )
 
 
 def drive(run, planner, ticks):
     actions = []
     for _ in range(ticks):
-        actions.append(planner.act(*run.task.step).copy())
+        actions.append(planner.act(*run.observer.step).copy())
         run.step(actions[-1])
     return np.array(actions)
 
@@ -66,9 +68,9 @@ def test_it_beats_sarn_in_a_changed_world(world):
 def test_one_freak_reward_does_not_make_hits_look_harmless():
     run, planner = start("direct", SEEDS[:10])
     drive(run, planner, 310)
-    run.task.rewards[:] = -1e5
+    run.observer.rewards[:] = -1e5
     drive(run, planner, 880)
-    assert np.mean([run.task.score(agent).final.fitness for agent in range(10)]) > 0.8
+    assert np.mean([run.observer.score(agent).final.fitness for agent in range(10)]) > 0.8
 
 
 def test_a_long_sidestep_is_not_taken_for_the_countdown():
@@ -116,7 +118,7 @@ def test_it_stands_still_until_something_happens():
 def test_it_learns_from_what_was_done_not_from_what_it_asked():
     run, planner = start("yd", [0])
     for tick in range(600):
-        planner.act(*run.task.step)
+        planner.act(*run.observer.step)
         run.step(np.array([tick // 3 % 3]))
     idle, right, left = planner.insight()["weights"][:, 2]
     assert (idle, right, left) == pytest.approx((0, -0.44, 0.44), abs=0.15)
@@ -134,7 +136,7 @@ def test_it_can_be_restored_at_every_tick(actions):
     for _ in range(170):
         fresh = PLANNER.build(steady.problem, [2])
         fresh.restore(state)
-        assert fresh.act(*run.task.step) == steady.act(*run.task.step)
+        assert fresh.act(*run.observer.step) == steady.act(*run.observer.step)
         run.step(steady.actions)
         state = fresh.state()
     np.testing.assert_equal(state, steady.state())
@@ -147,7 +149,7 @@ def test_frozen_it_uses_what_it_knows_and_learns_no_more():
     run, frozen = start("direct", [2], frozen=True)
     frozen.restore(trained.state())
     drive(run, frozen, 1000)
-    assert run.task.score().overall.hits == 0
+    assert run.observer.score().overall.hits == 0
     for name, before in trained.state().items():
         if name.startswith(("survey", "costs", "motion", "outcomes", "referee", "values.table")):
             np.testing.assert_equal(frozen.state()[name], before, name)
@@ -158,7 +160,7 @@ def test_the_reward_across_a_break_is_ignored():
     for reward, did in (0.0, 0), (-90.0, 99):
         run, planner = start("yd", [1])
         drive(run, planner, 158)
-        seen, first = run.task.observations, np.array([Status.FIRST.value])
+        seen, first = run.observer.observations, np.array([Status.FIRST.value])
         planner.act(seen, np.array([reward]), np.array([did]), first)
         drive(run, planner, 50)
         states.append(planner.state())

@@ -41,8 +41,8 @@ class Trace:
         self.dodging = isinstance(session, DodgeSession)
         problem, weights = session.setup.problem, self._learner.weights[agent]
         self.inputs = problem.names or tuple(f"input {i}" for i in range(problem.inputs))
-        numbered = tuple(f"action {i}" for i in range(problem.actions))
-        self.actions = ACTIONS[: problem.actions] if self.dodging else numbered
+        numbered = tuple(f"action {i}" for i in range(sum(problem.discrete)))
+        self.actions = ACTIONS[: sum(problem.discrete)] if self.dodging else numbered
         self.regression = Regression(problem.inputs, weights.shape[1])
         self.ticks = 0
         self.time = 0.0

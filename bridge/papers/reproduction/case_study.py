@@ -7,13 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from bridge.arena.engines import open_arena
+from bridge.arena.environment import Dodge
 from bridge.arena.experiment import NAMED
-from bridge.arena.run import Run
 from bridge.client.session import run_engine
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
 from bridge.dodge.task import dodge_problem
+from bridge.env import Step
+from bridge.env.engines import Launch
+from bridge.env.loop import play_episodes
 from bridge.papers.analysis.figures import THRESHOLD
 from bridge.papers.analysis.report import explain
 from bridge.papers.analysis.trace import trace
@@ -84,14 +86,15 @@ def _watch_weights(seeds: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
     assert isinstance(learner, Sarn)
     start = learner.weights.copy()
     travel, at_hits = np.zeros_like(start), np.zeros_like(start)
-    with open_arena("mock", EXPERIMENT, seeds) as arena:
-        run = Run(arena, learner.problem, learner.period)
-        actions = learner.act(*run.task.step)
-        while run.steps_left:
-            before, health = learner.weights.copy(), run.task.ticks["health"].copy()
-            run.step(actions)
-            actions = learner.act(*run.task.step)
-            moved, hit = np.abs(learner.weights - before), run.task.ticks["health"] != health
+    before, damage = start, np.zeros(len(seeds))
+    with Dodge(experiment=EXPERIMENT).open(len(seeds), Launch()) as environment:
+
+        def watch(_: Step) -> None:
+            nonlocal before, damage, travel
+            moved, taken = np.abs(learner.weights - before), environment.info()["damage"]
             travel += moved
-            at_hits[hit] += moved[hit]
+            at_hits[taken != damage] += moved[taken != damage]
+            before, damage = learner.weights.copy(), taken
+
+        play_episodes(environment, learner, seeds, watch=watch)
     return learner.weights - start, travel, at_hits

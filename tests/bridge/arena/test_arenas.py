@@ -9,8 +9,8 @@ import pytest
 
 from bridge.arena import physics
 from bridge.arena.engines import open_arena
+from bridge.arena.environment import DodgeEnvironment
 from bridge.arena.experiment import NAMED, Experiment
-from bridge.arena.run import Run
 from bridge.dodge.task import dodge_problem
 from bridge.errors import BridgeError
 from bridge.lab.job import Job
@@ -23,7 +23,7 @@ ON_TIME = Experiment("on time", jitter=0)
 @contextlib.contextmanager
 def started(engine, experiment=ON_TIME):
     with open_arena(engine, experiment, [1]) as arena:
-        yield Run(arena, dodge_problem(8), 0.1)
+        yield DodgeEnvironment.around(arena, dodge_problem(8), 0.1)
 
 
 def hold(run, action, ticks):
@@ -31,7 +31,7 @@ def hold(run, action, ticks):
     rows = []
     for _ in range(ticks):
         run.step(np.array([action]))
-        rows.append([*run.task.observations[0], run.task.rewards[0]])
+        rows.append([*run.observer.observations[0], run.observer.rewards[0]])
     return np.array(rows)
 
 
@@ -100,13 +100,13 @@ def test_the_learners_own_rockets_fly_and_are_no_threat(engine):
             assert [rocket.owner for rocket in game.frame.rockets] == [game.learner]
         assert not rows[:, 0].any()
         hold(run, physics.FIRE, 300)
-        assert run.task.overall().shots == 7
+        assert run.observer.overall().shots == 7
 
 
 def test_point_blank_shots_still_count(engine):
     with started(engine) as run:
         hold(run, physics.FORWARD, 190)
-        assert run.task.overall().shots == 4
+        assert run.observer.overall().shots == 4
 
 
 def test_a_floor_shot_crosses_the_plane_below_the_feet(engine):
@@ -121,7 +121,7 @@ def test_a_floor_shot_crosses_the_plane_below_the_feet(engine):
 def test_a_hit_pushes_the_learner_on_request(knock_back):
     with open_arena("mock", replace(ON_TIME, knock_back=knock_back), [1]) as arena:
         start = arena.physics.scenes["x"].item()
-        hold(Run(arena, dodge_problem(8), 0.1), physics.IDLE, 25)
+        hold(DodgeEnvironment.around(arena, dodge_problem(8)), physics.IDLE, 25)
         pushed = arena.physics.scenes["x"].item() - start
     assert pushed > 50 if knock_back else pushed == 0
 

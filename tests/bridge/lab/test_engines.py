@@ -3,8 +3,8 @@
 import pytest
 
 from bridge.arena.engines import open_arena
+from bridge.arena.environment import DodgeEnvironment, scores_in
 from bridge.arena.experiment import NAMED
-from bridge.arena.run import play
 from bridge.dodge.task import dodge_problem
 from bridge.errors import BridgeError
 from bridge.lab.job import Job
@@ -20,7 +20,7 @@ def brain(tmp_path):
     """Has learned to dodge in direct."""
     learner = Spec("sarn-hand").build(dodge_problem(), [1])
     with open_arena("mock", NAMED["direct"], [1]) as arena:
-        play(arena, learner)
+        scores_in(DodgeEnvironment.around(arena, learner.problem), learner, [])
     header = BrainHeader("sarn-hand", learner.problem, 1, "teacher", 1200)
     Brain(header, learner.state()).write(tmp_path / "taught.brain")
     return tmp_path / "taught.brain"

@@ -8,23 +8,43 @@ from typer import Option
 
 
 class Arena(StrEnum):
+    """The engines on which dodge runs in our own process."""
+
     mock = "mock"
     quake2 = "quake2"
 
 
 class Engine(StrEnum):
+    """The engines on which dodge runs."""
+
     mock = "mock"
     quake2 = "quake2"
     ut2004 = "ut2004"
 
 
+NAME_WITH_PARAMETERS = "NAME[,KEY=VALUE...]"
+TASK_HELP = "A name from `tickbridge tasks`, gym:ID, file.py:Class or module:Class."
+CONTROLLER_HELP = (
+    "A name from `tickbridge controllers`, FILE.brain, FILE.onnx, file.py:Class or module:Class."
+)
+DEFAULT_CONTROLLER = "[default: the brain's, or planner for dodge and ppo for all else]"
+
+Task = Annotated[str, Option(metavar=NAME_WITH_PARAMETERS, help=TASK_HELP)]
+OptionalTask = Annotated[
+    str | None, Option(metavar=NAME_WITH_PARAMETERS, help=f"{TASK_HELP} [default: dodge]")
+]
+Games = Annotated[
+    int | None,
+    Option(min=1, max=1_000_000, metavar="N", help="Copies of the task to play side by side."),
+]
+Steps = Annotated[
+    int | None,
+    Option(min=1, max=2**63 - 1, metavar="N", help="How long to play, in steps over all games."),
+]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Controller = Annotated[
     str | None,
-    Option(
-        metavar="NAME[,KEY=VALUE...]",
-        help="A name from `tickbridge controllers`, module:Class or file.py:Class. "
-        "[default: the brain's, or sarn-40]",
-    ),
+    Option(metavar=NAME_WITH_PARAMETERS, help=f"{CONTROLLER_HELP} {DEFAULT_CONTROLLER}"),
 ]
 Actions = Annotated[
     int | None,
@@ -80,6 +100,7 @@ Speed = Annotated[float, Option(help="UT2004 only: how many times faster than re
 
 
 def state_folder(given: Path | None) -> Path:
+    """The folder of saved sessions: the one given, or the user's own."""
     import platformdirs
 
     return given or platformdirs.user_state_path("tickbridge", appauthor=False)

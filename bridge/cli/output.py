@@ -14,6 +14,7 @@ notices = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
+    """Prints a table of results."""
     table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"
@@ -38,4 +39,5 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
 
 
 def fitness(value: float | None) -> str:
+    """A fitness as tables show it, or a dash for none."""
     return "-" if value is None else f"{value:.3f}"

@@ -51,7 +51,7 @@ def play(
             physics = (quake2.Quake2Physics if spectate else quake2.HumanPhysics)(server)
             arena = Arena(physics, experiment, [seed])
             arena.automatic = spectate
-            driver, hud = RealTime(arena, link), quake2_hud.Hud()
+            driver, hud = RealTime(arena, link), quake2_hud.AttackHud()
             keys = LEAVING if spectate else _PLAYING
             with contextlib.suppress(KeyboardInterrupt):
                 pictures = quake2_hud.pictures(link.welcome.controller)

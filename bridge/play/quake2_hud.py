@@ -3,7 +3,7 @@
 from bridge.logs import printable
 from bridge.protocol.messages import Tick
 from quake2_quagent.viewer.art.images import Files, picture
-from quake2_quagent.viewer.art.lettering import ACCENT, MUTED, PANEL, WARM, Canvas, label, width_of
+from quake2_quagent.viewer.art.lettering import ACCENT, MUTED, PANEL, WARM, Canvas, label, shortened
 
 NEWS_SECONDS = 1.0
 
@@ -13,8 +13,8 @@ _DIGIT_WIDTH = 7
 _GLYPHS = {**{digit: digit for digit in "0123456789"}, "%": "p", ":": "c"}
 
 
-class Hud:
-    """Counts hits from the ticks that the daemon gets."""
+class AttackHud:
+    """The attacker's panel of shots, hits and time, counted from the ticks that the daemon gets."""
 
     def __init__(self) -> None:
         self._health: float | None = None
@@ -22,6 +22,7 @@ class Hud:
         self._news, self._news_ends = "", 0.0
 
     def layout(self, tick: Tick) -> str:
+        """The panel after a tick, in the game's layout language."""
         if self._health is not None and tick.health != self._health:
             self._hits += 1
             self._news = "hit" if tick.health < self._health else "healed"
@@ -42,11 +43,10 @@ class Hud:
 
 
 def pictures(controller: str) -> Files:
+    """The pictures that the panel is made of."""
     panel = Canvas(_WIDTH, _HEIGHT)
     panel.box(0, 0, _WIDTH, _HEIGHT, PANEL, radius=4)
-    name = printable(controller)
-    while width_of(name, 10) > _WIDTH - 2 * _PADDING:
-        name = f"{name[: min(len(name) - 2, _WIDTH)]}…"
+    name = shortened(printable(controller), 10, _WIDTH - 2 * _PADDING)
     panel.write(_PADDING, 12, name, 10, ACCENT)
     for column, heading in enumerate(_HEADINGS):
         panel.write(_PADDING + column * _COLUMN, 28, heading, 6, MUTED)

@@ -107,11 +107,17 @@ def diagnose(folder: Path | None = None) -> tuple[bool, str]:
 class Client:
     """A window on the server's game. It joins as the server steps, and ends with the server.
 
-    A spectator has no body. `files` are added to the art.
+    A spectator has no body. `files` are added to the art, and `console` to our settings.
     """
 
     def __init__(
-        self, server: Server, keys: Keys, *, spectator: bool, files: Files | None = None
+        self,
+        server: Server,
+        keys: Keys,
+        *,
+        spectator: bool,
+        files: Files | None = None,
+        console: Sequence[str] = (),
     ) -> None:
         folder, self._desktop = check(server.engine.installation.folder)
         self._server = server
@@ -122,7 +128,9 @@ class Client:
         self.show("")
 
         data = art.files(server.level) | picture("pics/keys", strip) | (files or {})
-        data |= _configuration(spectator) | {f"maps/{server.level.name}.bsp": server.level.bsp}
+        data |= _configuration(spectator, console) | {
+            f"maps/{server.level.name}.bsp": server.level.bsp
+        }
         for name, content in data.items():
             sandbox.add(f"client/{GAME}/{name}", content)
         program, _ = (sandbox.add(f"client/{name}", folder / name) for name in _PROGRAMS)
@@ -167,13 +175,14 @@ class Client:
         raise Quake2Error(f"Quake II's client failed (status {status}). Its log ends:\n{log}")
 
 
-def _configuration(spectator: bool) -> Files:
+def _configuration(spectator: bool, console: Sequence[str]) -> Files:
     settings = _PREFERENCES | (_SPECTATING if spectator else {})
     if any(Path("/dev/dri").glob("renderD*")):
         settings |= _SMOOTHING
     bindings = _BINDINGS | ({} if spectator else _PLAYER_BINDINGS)
     lines = [f"bind {key} {command}\n" for key, command in bindings.items()]
     lines += [f"set {name} {value}\n" for name, value in settings.items()]
+    lines += [f"{line}\n" for line in console]
     own = settings_file()
     text = own.read_text("utf-8-sig", errors="replace") if own.is_file() else ""
     # The client runs these in this order. Ours hide those of any game data on the system.

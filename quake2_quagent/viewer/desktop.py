@@ -21,6 +21,8 @@ _PASSED_ON = re.compile(
 
 @dataclass(frozen=True)
 class Desktop:
+    """An X or Wayland display on which the client can open its window."""
+
     name: str
     wayland_socket: str | None = None
 

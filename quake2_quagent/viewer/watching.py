@@ -17,6 +17,7 @@ _BACK, _UP = 180, 56
 
 
 def check(engine: str, *, fast: bool, folder: Path | None) -> None:
+    """Refuses a host that cannot be watched, or a machine that cannot show it."""
     if engine != "quake2" or fast:
         raise Quake2Error(
             "--watch shows Quake II in real time; use --engine quake2 without --fast."

@@ -53,7 +53,7 @@ def main() -> None:
                 picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
             finally:
                 game.terminate()
-    picture.quantize(256, Image.Quantize.FASTOCTREE).save(TARGET, optimize=True)
+    picture.save(TARGET, optimize=True)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def brain_notes(settings: Settings, *, existed: bool, saved_in: Path | None) -> 
     """For the opponent in the file `settings.brain`, whose learner really goes to `saved_in`."""
     assert settings.brain is not None
     name = printable(settings.brain.name)
-    origin = f"It started from {name}" if existed else "It started untrained"
+    origin = f"This bot started from {name}" if existed else "This bot started untrained"
     if saved_in is None:
         return Notes(f"{origin}, and is frozen: it learns nothing, and nothing is saved.")
     reset = "Reset changes to an untrained bot, and stops the saving."
@@ -40,10 +40,10 @@ def session_notes(settings: Settings, *, resumed: bool, unused_brain: Path | Non
     """For an opponent that is kept as a saved session, while the user may have named a brain."""
     after_stop = f"{_GO_ON}."
     if settings.controller.lacks_state_hook(dodge_problem(settings.actions)):
-        now = "It started untrained. The plug-in has no state(), so it forgets all when you stop."
+        now = "This bot started untrained. With no state() method, it forgets all when you stop."
         after_stop = f"{_GO_ON}. The plug-in will start untrained."
     else:
-        now = "It goes on from your last game." if resumed else "It started untrained."
+        now = "This bot goes on from your last game." if resumed else "This bot started untrained."
     if settings.frozen:
         now += " It is frozen, and learns nothing."
     elif unused_brain:

@@ -13,11 +13,14 @@ from quake2_quagent.viewer.art.mesh import SKIN, Mesh, Paint, Y, block, lathe, m
 _FRAMES = 198
 _RUNNING, _FLINCHING, _JUMPING = range(40, 46), range(54, 66), range(66, 72)
 _CROUCHING, _DYING = range(135, 173), range(173, _FRAMES)
+_DEATHS = range(173, 178), range(178, 184), range(184, 190), range(190, _FRAMES)
+_SHOULDER = 4, -14.5, 19
 
 _REMAINS = "sm_meat", "skull", "head2"
 
 
 def files() -> Files:
+    """The robot in each of the game's poses, its two colours, and its scrap."""
     pose = functools.cache(_robot)
     frames = [pose()] * _FRAMES
     for step, frame in enumerate(_RUNNING):
@@ -26,9 +29,12 @@ def files() -> Files:
         (_FLINCHING, pose(lean=-14)),
         (_JUMPING, pose(stride=25, shadow=0)),
         (_CROUCHING, pose().moved(z=24).scaled((1, 1, 0.5)).moved(z=-24)),
-        (_DYING, pose(shadow=0).turned(Y, -90).moved(z=-14)),
     ):
         frames[numbers.start : numbers.stop] = [mesh] * len(numbers)
+    for death in _DEATHS:
+        for step, frame in enumerate(death, 1):
+            fallen = min(1, step / 4)
+            frames[frame] = pose(shadow=0).turned(Y, -90 * fallen).moved(z=-14 * fallen)
     # The client shows no player who lacks a weapon or an icon.
     nothing = md2([block(Paint.DARK, 0, 0, 0)] * _FRAMES)
     found = {"players/male/tris.md2": md2(frames), "players/male/weapon.md2": nothing}
@@ -40,7 +46,16 @@ def files() -> Files:
     return found | skin(SKIN)
 
 
+def carried(weapon: Mesh) -> bytes:
+    """The model of a weapon on the robot's shoulder, with a frame for each of the robot's."""
+    upright = weapon.moved(*_SHOULDER)
+    poses = dict.fromkeys(_CROUCHING, upright.moved(z=-21))
+    poses |= dict.fromkeys(_DYING, upright.scaled(0))
+    return md2([poses.get(frame, upright) for frame in range(_FRAMES)])
+
+
 def head() -> Mesh:
+    """The robot's head, round the origin."""
     return union(
         [
             block(Paint.SHELL, 16, 20, 14, bevel=3),

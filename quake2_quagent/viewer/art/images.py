@@ -17,6 +17,7 @@ DETAIL = 4
 """A PNG's pixels for each of the client's units."""
 
 _TRANSPARENT = 255
+_RAIL_TRAIL = slice(0x74, 0x7C)
 
 
 def picture(name: str, image: Image.Image, detail: int = DETAIL) -> Files:
@@ -28,6 +29,7 @@ def picture(name: str, image: Image.Image, detail: int = DETAIL) -> Files:
 
 
 def texture(name: str, image: Image.Image) -> Files:
+    """A wall's or a floor's image."""
     small = image.reduce(DETAIL)
     levels = [_indexed(small.reduce(1 << level)).tobytes() for level in range(4)]
     header = struct.Struct("<32s6I44x")
@@ -42,8 +44,10 @@ def _palette() -> Image.Image:
     smoke = [(90 + 9 * step, 96 + 9 * step, 110 + 9 * step) for step in range(16)]
     cube = itertools.product(range(0, 256, 51), range(3, 256, 36), range(0, 256, 85))
     sparks = map(ImageColor.getrgb, ["#fff3c4", "#ffd166", "#ffab40", "#ff8a3d"] * 12)
+    colours = [*smoke, *cube, *sparks]
+    colours[_RAIL_TRAIL] = [(60 + 14 * step, 170 + 11 * step, 255) for step in range(8)]
     palette = Image.new("P", (1, 1))
-    palette.putpalette([part for colour in (*smoke, *cube, *sparks) for part in colour])
+    palette.putpalette([part for colour in colours for part in colour])
     return palette
 
 

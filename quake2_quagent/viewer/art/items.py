@@ -7,6 +7,7 @@ from quake2_quagent.viewer.art.mesh import Mesh, Paint, Y, Z, block, lathe, md2,
 
 
 def files() -> Files:
+    """A model for each kind of thing."""
     meshes = {
         "box": _box(),
         "gold": _gold(),

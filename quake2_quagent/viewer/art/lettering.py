@@ -7,14 +7,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from quake2_quagent.viewer.art.images import DETAIL
 
-PANEL, KEY, TEXT, MUTED, ACCENT, WARM = (
-    "#121826",
-    "#2c374e",
-    "#f4f6fa",
-    "#9aa8c2",
-    "#4fe0d0",
-    "#ffab5c",
-)
+PANEL, KEY, TEXT, MUTED = "#121826", "#2c374e", "#f4f6fa", "#9aa8c2"
+ACCENT, WARM, ALARM = "#4fe0d0", "#ffab5c", "#ff6b6b"
 
 
 class Canvas:
@@ -27,20 +21,31 @@ class Canvas:
     def box(
         self, x: float, y: float, width: float, height: float, colour: str, radius: float = 0
     ) -> None:
+        """Fills a rectangle, whose corners may be round."""
         corners = x * DETAIL, y * DETAIL, (x + width) * DETAIL - 1, (y + height) * DETAIL - 1
         self._draw.rounded_rectangle(corners, radius * DETAIL, colour)
 
     def write(
         self, x: float, y: float, text: str, size: float, colour: str = TEXT, anchor: str = "lm"
     ) -> None:
+        """Draws a line of text. `anchor` is Pillow's: by default, the middle of its left edge."""
         self._draw.text((x * DETAIL, y * DETAIL), text, colour, _font(size), anchor)
 
 
 def width_of(text: str, size: float) -> float:
+    """The width of a line of text."""
     return _font(size).getlength(text) / DETAIL
 
 
+def shortened(text: str, size: float, width: float) -> str:
+    """The text, cut off with an ellipsis if it is wider than `width`."""
+    while width_of(text, size) > width:
+        text = f"{text[: min(len(text) - 2, round(width))]}…"
+    return text
+
+
 def label(text: str, width: int, height: int, colour: str = TEXT) -> Image.Image:
+    """Text in the middle of a dark plate."""
     canvas = Canvas(width, height)
     canvas.box(0, 0, width, height - 2, PANEL, radius=4)
     canvas.write(width / 2, height / 2 - 1, text, min(height / 2, 14), colour, "mm")
@@ -70,6 +75,16 @@ def glyph(character: str, colour: str) -> Image.Image:
     draw.text(at, character, PANEL, font, "ms", stroke_width=DETAIL * 3 // 4)
     draw.text(at, character, colour, font, "ms")
     return image.resize((side, side), Image.Resampling.BILINEAR)
+
+
+def digit(character: str, colour: str) -> Image.Image:
+    """One of the status bar's large figures, outlined to show on anything."""
+    image = Canvas(16, 24).image
+    at, font = (8 * DETAIL, 12 * DETAIL), _font(23)
+    draw = ImageDraw.Draw(image)
+    draw.text(at, character, PANEL, font, "mm", stroke_width=DETAIL * 3 // 2)
+    draw.text(at, character, colour, font, "mm", stroke_width=1)
+    return image
 
 
 @functools.cache

@@ -15,14 +15,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageColor
+from PIL import Image, ImageColor, ImageDraw
 
-from quake2_quagent.viewer.art.images import Files, picture
+from quake2_quagent.viewer.art.images import DETAIL, Files, picture
 
 X, Y, Z = range(3)
 
 
 class Paint(Enum):
+    """The colours that a face can have."""
+
     SHELL = "#f4f6fa"
     ACCENT = "#2fd0c0"
     STEEL = "#7c8aa3"
@@ -36,6 +38,7 @@ class Paint(Enum):
     EYE = "#9ffcff"
     POISON = "#6dff5c"
     FLAME = "#ffd166"
+    RED = "#e0485a"
 
 
 SKIN = "models/paint"
@@ -43,12 +46,15 @@ SKIN = "models/paint"
 _GLOWING = Paint.EYE, Paint.POISON, Paint.FLAME
 _ROWS = {paint: row for row, paint in enumerate(Paint)}
 _SKIN_SIDE = 32
+_ICON_SIDE = 24
 _LIGHT = np.array([0.4, 0.42, 0.81])
 _UPWARD = 5  # in the client's table of normals; it leaves the painted shade nearly as it is
 
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
+    """One or more solids. Adding two meshes gives both."""
+
     points: NDArray[np.float64]
     faces: tuple[tuple[Paint, tuple[int, ...]], ...]
     """Each is convex, with its corners anticlockwise as seen from outside."""
@@ -59,12 +65,15 @@ class Mesh:
         return Mesh(np.vstack([self.points, other.points]), (*self.faces, *faces))
 
     def moved(self, x: float = 0, y: float = 0, z: float = 0) -> Self:
+        """A copy, shifted."""
         return replace(self, points=self.points + np.array([x, y, z]))
 
     def scaled(self, factors: ArrayLike) -> Self:
+        """A copy, stretched from the origin by one factor, or by one for each axis."""
         return replace(self, points=self.points * np.asarray(factors, float))
 
     def turned(self, axis: int, degrees: float) -> Self:
+        """A copy, rotated anticlockwise about `X`, `Y` or `Z`."""
         cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         plane, points = [(axis + 1) % 3, (axis + 2) % 3], self.points.copy()
         points[:, plane] = points[:, plane] @ np.array([[cos, sin], [-sin, cos]])
@@ -72,6 +81,7 @@ class Mesh:
 
 
 def union(meshes: Iterable[Mesh]) -> Mesh:
+    """All the meshes as one."""
     return functools.reduce(Mesh.__add__, meshes)
 
 
@@ -83,6 +93,7 @@ def lathe(paint: Paint, profile: Sequence[tuple[float, float]], sides: int = 10)
 
 
 def ball(paint: Paint, radius: float) -> Mesh:
+    """A faceted sphere round the origin."""
     latitudes = np.radians([-75, -45, -15, 15, 45, 75])
     return lathe(paint, [(radius * math.sin(a), radius * math.cos(a)) for a in latitudes])
 
@@ -105,14 +116,24 @@ def skin(name: str, changes: Mapping[Paint, str] | None = None) -> Files:
     """The paints, some of them perhaps in other colours."""
     pixels = np.zeros((_SKIN_SIDE, _SKIN_SIDE, 3))
     for paint, row in _ROWS.items():
-        colour = ImageColor.getrgb((changes or {}).get(paint, paint.value))
-        darkest = (0.95, 0.8, 0.6) if paint in _GLOWING else (0.46, 0.48, 0.58)
-        pixels[2 * row : 2 * row + 2] = np.linspace(darkest, 1, _SKIN_SIDE) * colour
+        pixels[2 * row : 2 * row + 2] = _shades(paint, (changes or {}).get(paint, paint.value))
     return picture(name, Image.fromarray(pixels.astype(np.uint8)), detail=1)
 
 
+def icon(name: str, mesh: Mesh) -> Files:
+    """A picture of a mesh from its left side, for the status bar."""
+    side, flat = _ICON_SIDE * DETAIL, mesh.points[:, [X, Z]] * (1, -1)
+    flat -= (flat.min(axis=0) + flat.max(axis=0)) / 2
+    flat = side / 2 + flat * 0.45 * side / np.abs(flat).max()
+    draw = ImageDraw.Draw(image := Image.new("RGBA", (side, side), f"{Paint.DARK.value}00"))
+    for paint, face in sorted(mesh.faces, key=lambda face: mesh.points[list(face[1]), Y].mean()):
+        colour = _shades(paint, paint.value)[_shade(mesh.points[list(face)])]
+        draw.polygon(flat[list(face)].ravel().tolist(), tuple(map(int, colour)))
+    return picture(f"pics/{name}", image)
+
+
 def md2(frames: Sequence[Mesh], skins: Sequence[str] = (SKIN,)) -> bytes:
-    """The frames differ only in their points. The first decides the shading."""
+    """An animated model. The frames differ only in their points; the first decides the shading."""
     first = frames[0]
     spots, triangles, fans = bytearray(), bytearray(), bytearray()
     for face, (paint, anticlockwise) in enumerate(first.faces):
@@ -143,6 +164,11 @@ def _loft(paint: Paint, rings: Sequence[Sequence[tuple[float, float, float]]]) -
         a, b = low + side, low + (side + 1) % sides
         faces.append((a, b, b + sides, a + sides))
     return Mesh(np.array(rings, float).reshape(-1, 3), tuple((paint, face) for face in faces))
+
+
+def _shades(paint: Paint, colour: str) -> NDArray[np.float64]:
+    darkest = (0.95, 0.8, 0.6) if paint in _GLOWING else (0.46, 0.48, 0.58)
+    return np.linspace(darkest, 1, _SKIN_SIDE) * ImageColor.getrgb(colour)
 
 
 def _shade(corners: NDArray[np.float64]) -> int:

@@ -1,22 +1,24 @@
-"""What the client draws flat: its font, crosshair, console and menus."""
+"""What the client draws flat: its font, digits, crosshair, console and menus."""
 
 from PIL import Image
 
 from quake2_quagent.viewer.art.images import DETAIL, Files, picture
 from quake2_quagent.viewer.art.lettering import (
     ACCENT,
+    ALARM,
     KEY,
     MUTED,
     PANEL,
     TEXT,
     Canvas,
+    digit,
     glyph,
     label,
 )
 
 _MENUS = "game", "multiplayer", "options", "video", "quit"
 _BANNERS = *_MENUS[:-1], "addressbook", "join_server", "load_game", "save_game"
-_BLANK = "m_main_plaque", "m_main_logo", "net", "tag1", "inventory", "help"
+_BLANK = "m_main_plaque", "m_main_logo", "net", "tag1", "inventory", "help", "i_help", "field_3"
 _CURSOR_FRAMES = 15
 
 # The font's cells that are not letters. The second half of the font is highlighted text.
@@ -25,6 +27,7 @@ _CARET, _POINTER, _SLIDER_TRACK, _SLIDER_KNOB = 11, 13, (128, 129, 130), 131
 
 
 def files() -> Files:
+    """Every picture that the client asks for by a fixed name."""
     pictures = {
         "colormap": Canvas(256, 64, PANEL).image,  # read only for its palette
         "conchars": _font(),
@@ -37,6 +40,9 @@ def files() -> Files:
     pictures |= {f"ch{n}": _crosshair(arm) for n, arm in enumerate((3, 0, 6), 1)}
     pictures |= dict.fromkeys(_BLANK, Canvas(2, 2).image)
     pictures |= {f"m_cursor{n}": Canvas(2, 2).image for n in range(_CURSOR_FRAMES)}
+    for prefix, colour in ("num", TEXT), ("anum", ALARM):
+        pictures |= {f"{prefix}_{n}": digit(str(n), colour) for n in range(10)}
+        pictures[f"{prefix}_minus"] = digit("-", colour)
     for name in _MENUS:
         pictures[f"m_main_{name}"] = label(name.title(), 128, 26, MUTED)
         pictures[f"m_main_{name}_sel"] = label(name.title(), 128, 26, ACCENT)

@@ -19,6 +19,7 @@ _WALL_HEIGHT, _SKY_HEIGHT = 128, 384
 
 
 def files(level: Level) -> Files:
+    """An image for each texture that the level names."""
     # A map of the game's own has lights, so it gets a pale tile throughout.
     images = dict.fromkeys(_texture_names(level), _tile("#b4bfd4", "#8e9bb5")) | {
         bsp.FLOOR: _floor(),

@@ -1,43 +1,102 @@
-"""The launcher in a human's hands, the rocket and its explosion."""
+"""The four weapons: in a human's hands, on a robot's shoulder, and on the floor."""
 
-import math
+from dataclasses import dataclass
 
+import numpy as np
+
+from quake2_quagent.viewer.art import bodies
 from quake2_quagent.viewer.art.images import Files
-from quake2_quagent.viewer.art.mesh import Mesh, Paint, Y, Z, ball, block, lathe, md2, skin, union
+from quake2_quagent.viewer.art.mesh import Mesh, Paint, Y, block, icon, lathe, md2, union
 
-# The game counts frames: 0 to 4 raise a weapon, and from 5 it fires.
-_WEAPON_FRAMES = 56
-_RAISING = -10, -7, -4, -2, -1
-_RECOIL = 0, -3, -2.2, -1.4, -0.7
+_HELD_AT = 11, -8.5, -8
+_LOWERED = -10
 
-# An explosion lasts 15 frames, but ours is soon gone, so as not to hide the bot.
-_BLAST_SIZES = 0.35, 0.8, 1, 0.9, 0.55, 0.2, *[0] * 9
-_BLAST_COLOURS = "#fff0b0", "#ffc24d", *["#ff8a3d"] * 5
+
+@dataclass(frozen=True)
+class _Weapon:
+    """The game counts a weapon's frames: it is raised, fires, rests and is put away."""
+
+    model: str
+    icon: str
+    mesh: Mesh
+    firing_from: int
+    recoil: tuple[float, ...]
+    lowering_from: int
+    frames: int
 
 
 def files() -> Files:
-    launcher = _launcher()
-    held = [launcher.moved(z=z) for z in _RAISING] + [launcher.moved(x=x) for x in _RECOIL]
-    held += [launcher] * (_WEAPON_FRAMES - len(held))
-    skins = [f"models/objects/r_explode/skin{n}" for n in range(len(_BLAST_COLOURS))]
-    blast = _blast()
-    found = {
-        "models/weapons/v_rocket/tris.md2": md2(held),
-        # Everyone arrives with a blaster, and a visitor to a Quagent level keeps it.
-        "models/weapons/v_blast/tris.md2": md2([launcher.scaled(0)] * _WEAPON_FRAMES),
-        "models/objects/laser/tris.md2": md2([block(Paint.FLAME, 12, 2, 2)]),
-        "models/objects/explode/tris.md2": md2([ball(Paint.FLAME, 3)] * 5),
-        "models/objects/rocket/tris.md2": md2([_rocket()]),
-        "models/objects/r_explode/tris.md2": md2([*map(blast.scaled, _BLAST_SIZES)] * 2, skins),
-    }
-    for name, colour in zip(skins, _BLAST_COLOURS, strict=True):
-        found |= skin(name, {Paint.FLAME: colour})
+    """Each weapon's three models, and its icon."""
+    found: Files = {}
+    for weapon in (
+        _Weapon("blast", "w_blaster", _blaster(), 5, (0, -1.5, -0.7), 53, 56),
+        _Weapon("machn", "w_machinegun", _machine_gun(), 4, (-1.2, -0.2), 46, 50),
+        _Weapon("rail", "w_railgun", _railgun(), 4, (0, -4, -3.2, -2.4, -1.6, -0.8), 57, 62),
+        _Weapon("rocket", "w_rlauncher", _launcher(), 5, (0, -3, -2.2, -1.4, -0.7), 51, 56),
+    ):
+        level = weapon.mesh.turned(Y, 90)
+        centred = level.moved(x=-float(level.points[:, 0].mean()))
+        found[f"models/weapons/v_{weapon.model}/tris.md2"] = md2(_held(weapon, level))
+        found[f"models/weapons/g_{weapon.model}/tris.md2"] = md2([centred.scaled(1.6)])
+        found[f"players/male/{weapon.icon}.md2"] = bodies.carried(centred.scaled(1.1))
+        found |= icon(weapon.icon, centred.turned(Y, -35))
     return found
 
 
+def _held(weapon: _Weapon, level: Mesh) -> list[Mesh]:
+    rest = level.scaled(0.7).moved(*_HELD_AT)
+
+    def lowered(count: int) -> list[Mesh]:
+        return [rest.moved(z=_LOWERED * share**2) for share in np.linspace(0.3, 1, count)]
+
+    frames = lowered(weapon.firing_from)[::-1] + [rest.moved(x=x) for x in weapon.recoil]
+    frames += [rest] * (weapon.lowering_from - len(frames))
+    return frames + lowered(weapon.frames - weapon.lowering_from)
+
+
+# Each is built pointing up, so that x becomes its underside.
+
+
+def _blaster() -> Mesh:
+    return union(
+        [
+            block(Paint.STEEL, 3.6, 3.2, 10, bevel=0.6).moved(z=11),
+            block(Paint.DARK, 5, 2.2, 3).moved(x=3.5, z=8),
+            lathe(Paint.DARK, [(16, 1), (20, 1)]),
+            lathe(Paint.GOLD, [(17, 1.7), (18, 1.7)]),
+            lathe(Paint.GOLD, [(19.5, 1.2), (21, 1.7)]),
+        ]
+    )
+
+
+def _machine_gun() -> Mesh:
+    return union(
+        [
+            block(Paint.STEEL, 4.4, 3.6, 17, bevel=0.7).moved(z=6.5),
+            block(Paint.GOLD, 7, 2.4, 3.4).moved(x=5, z=10),
+            block(Paint.DARK, 5, 2.2, 2.6).moved(x=4, z=2),
+            block(Paint.GOLD, 1, 1.4, 9).moved(x=-2.6, z=9),
+            lathe(Paint.DARK, [(15, 1.5), (21, 1.5)]),
+            lathe(Paint.SHELL, [(21, 0.8), (25, 0.8), (25.1, 1.3), (27, 1.3)]),
+        ]
+    )
+
+
+def _railgun() -> Mesh:
+    coils = (lathe(Paint.EYE, [(z, 2.3), (z + 1, 2.3)], sides=12) for z in (13, 16, 19, 22))
+    return union(
+        [
+            block(Paint.BLUE, 4.8, 4.4, 15, bevel=1).moved(z=3.5),
+            block(Paint.DARK, 5, 2.2, 2.6).moved(x=4, z=2),
+            lathe(Paint.DARK, [(11, 1.4), (25, 1.4)]),
+            *(block(Paint.SHELL, 1.4, 0.9, 18).moved(y=side, z=20) for side in (-2.4, 2.4)),
+            *coils,
+        ]
+    )
+
+
 def _launcher() -> Mesh:
-    """As seen from the eyes."""
-    barrel = union(
+    return union(
         [
             lathe(Paint.STEEL, [(-4, 2.1), (22, 2.1)], sides=12),
             lathe(Paint.SHELL, [(-2, 2.2), (-1, 2.8), (13, 2.8), (14, 2.2)], sides=12),
@@ -45,30 +104,3 @@ def _launcher() -> Mesh:
             lathe(Paint.ORANGE, [(19, 2.2), (20, 2.9), (23, 2.9)], sides=12),
         ]
     )
-    return barrel.turned(Y, 90).scaled(0.7).moved(11, -8.5, -8)
-
-
-def _rocket() -> Mesh:
-    fin = block(Paint.ORANGE, 13, 0.8, 5).moved(z=-7)
-    upright = union(
-        [
-            lathe(Paint.SHELL, [(-10, 2.6), (-6, 3.6), (5, 3.6)]),
-            lathe(Paint.ORANGE, [(5, 3.6), (9, 2.6), (13, 0.3)]),
-            lathe(Paint.FLAME, [(-24, 0.3), (-14, 3.2), (-10, 2)]),
-            fin.turned(Z, 45),
-            fin.turned(Z, -45),
-        ]
-    )
-    return upright.turned(Y, 90).scaled(0.8)
-
-
-def _blast() -> Mesh:
-    """A core with puffs spread evenly round it."""
-    puffs = (
-        ball(Paint.FLAME if n % 3 else Paint.ORANGE, 10 + 2 * (n % 4))
-        .moved(z=23)
-        .turned(Y, math.degrees(math.acos(1 - (2 * n + 1) / 11)))
-        .turned(Z, 137.5 * n)
-        for n in range(11)
-    )
-    return union([ball(Paint.FLAME, 24), *puffs])

@@ -154,7 +154,7 @@ def test_an_opponent_outlasts_keys_a_switch_and_a_stop(chromium, tmp_path):
     arguments = tmp_path, "--controller", (counter := plug_in(tmp_path, "Counter"))
     with playing(*arguments) as (game, url), tab(chromium, url, tolerated="WebSocket") as page:
         await_game(page, counter)
-        expect(page.locator("#opponent-note")).to_have_text("It started untrained.")
+        expect(page.locator("#opponent-note")).to_have_text("This bot started untrained.")
         fire_and_wait(page)
         choice = page.get_by_label("Opponent")
         choice.focus()
@@ -180,10 +180,12 @@ def test_an_opponent_outlasts_keys_a_switch_and_a_stop(chromium, tmp_path):
             await_game(page, "idle")
             choice.select_option(counter)
             await_game(page, counter)
-            expect(page.locator("#opponent-note")).to_have_text("It goes on from your last game.")
+            expect(page.locator("#opponent-note")).to_have_text(
+                "This bot goes on from your last game."
+            )
             expect(page.locator("#mind .chosen")).to_have_text("right")
             page.get_by_role("button", name="Reset").click()
-            expect(page.locator("#opponent-note")).to_have_text("It started untrained.")
+            expect(page.locator("#opponent-note")).to_have_text("This bot started untrained.")
             expect(page.locator("#mind .chosen")).to_have_text("idle")
 
 

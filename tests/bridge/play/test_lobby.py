@@ -62,7 +62,7 @@ async def test_only_the_brains_own_sessions_write_it(tmp_path):
     with playing(tmp_path / "recordings", "--brain", brain) as (_, url):
         async with live(url, "play") as page:
             view = await look_until(page, lambda view: view["ticks"] > 1)
-            assert view["notes"]["now"].startswith("It goes on from your last game.")
+            assert view["notes"]["now"].startswith("This bot goes on from your last game.")
     final = Brain.read(brain)
     assert final.header.session_id != saved.header.session_id
     assert final.state["weights"] == pytest.approx(saved.state["weights"], abs=0.05)

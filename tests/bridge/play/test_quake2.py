@@ -12,7 +12,7 @@ from bridge.arena.quake2 import HEALTH, HumanPhysics
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
 from bridge.play.quake2 import play
-from bridge.play.quake2_hud import Hud, pictures
+from bridge.play.quake2_hud import AttackHud, pictures
 from bridge.protocol.messages import Tick
 from controllers import Spec
 from quake2_quagent.level import REST_HEIGHT, arena
@@ -128,7 +128,7 @@ def test_point_blank_shots_are_counted_and_kill_nobody(screen):
 
 
 def test_the_hud_counts_hits_with_pictures_that_exist():
-    hud, known = Hud(), pictures('a "very" long name\n' * 99)
+    hud, known = AttackHud(), pictures('a "very" long name\n' * 99)
 
     def shown(now, shots, health):
         layout = hud.layout(Tick(0, now, shots, health))

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from bridge.arena.experiment import Experiment
-from bridge.arena.mock import GAME, MockPhysics, constants_for
+from bridge.arena.mock import UNITS, MockPhysics, constants_for
 from bridge.arena.physics import IDLE
 from bridge.arena.rules import Arena
 from bridge.client.drivers import RealTime
@@ -102,7 +102,7 @@ class DodgeMatch:
             steps=self._driver.n,
             moves=self._moves,
             damage=self._shots.damage,
-            max_damage=shots * GAME.max_damage,
+            max_damage=shots * UNITS.max_damage,
             shots=shots,
             hits=shots - totals[Verdict.DODGE] - totals[Verdict.MISS],
         )

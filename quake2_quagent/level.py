@@ -12,26 +12,39 @@ import numpy as np
 
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.maps import bsp
-from quake2_quagent.plan import CELL, DROP, WALL, Plan
+from quake2_quagent.plan import CELL, DROP, ITEMS, WALL, Plan
 
 Point = tuple[float, float, float]
 
 REST_HEIGHT = 24.125
 """How far above the floor a standing player's origin is."""
+ITEM_HEIGHT = 15.03125
+"""Likewise, an item's."""
+MAX_ITEMS = 600  # of the 1,024 entities that a map may start with
 MAX_CELLS = 126  # the world ends at ±4096, and there is a wall all round
 MAX_MAP_BYTES = 256 << 20
 PIT_DEPTH = 192
 ARENA_HALF_WIDTH = 2048
+_MODELS_LUMP = 13
 
 
 @dataclass(frozen=True)
 class Level:
+    """A map that Quake II can load."""
+
     name: str
     bsp: bytes
     starts: tuple[tuple[Point, float], ...]
     """Spawn points and their yaws, in the engine's coordinates."""
     shift: Point = (0.0, 0.0, 0.0)
     """The engine's coordinates less the plan's."""
+
+    @property
+    def bounds(self) -> tuple[Point, Point]:
+        """The lowest and the highest corner of a box round the whole map."""
+        at = bsp.HEADER.unpack_from(self.bsp)[2 + 2 * _MODELS_LUMP]
+        corners = struct.unpack_from("<6f", self.bsp, at)
+        return corners[:3], corners[3:]
 
     @classmethod
     def from_plan(cls, plan: Plan, *, name: str = "plan", height: int = 128) -> Self:
@@ -40,6 +53,10 @@ class Level:
             raise Quake2Error(
                 f"{plan.name} is {plan.width} × {plan.height} cells and Quake II's limit is "
                 f"{MAX_CELLS} × {MAX_CELLS}; shrink it or use --engine mock."
+            )
+        if len(items := plan.find("".join(ITEMS))) > MAX_ITEMS:
+            raise Quake2Error(
+                f"{plan.name} has {len(items)} items and the limit is {MAX_ITEMS}; remove some."
             )
         cells = plan.columns()
         solid = np.pad(np.dstack([cells != DROP, cells == WALL]), 1, constant_values=True)
@@ -50,11 +67,10 @@ class Level:
             [-PIT_DEPTH - CELL, -PIT_DEPTH, 0, height, height + CELL],
         ]
         starts = [(x + dx, y + dy, REST_HEIGHT) for x, y in map(plan.centre, plan.starts)]
-        origin = " ".join(map(str, starts[0]))
-        entities = (
-            '{ "classname" "worldspawn" }\n'
-            f'{{ "classname" "info_player_start" "origin" "{origin}" }}\n'
-        )
+        entities = '{ "classname" "worldspawn" }\n' + _entity("info_player_start", starts[0])
+        for cell in items:
+            x, y = plan.centre(cell)
+            entities += _entity(ITEMS[plan[cell]].classname, (x + dx, y + dy, ITEM_HEIGHT))
         try:
             data = bsp.write_bsp(solid, grid, entities)
         except Quake2Error as error:
@@ -84,6 +100,7 @@ class Level:
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Reads a .bsp file."""
         if path.stat().st_size > MAX_MAP_BYTES:
             raise Quake2Error(f"{path} is larger than the limit of {MAX_MAP_BYTES >> 20} MB.")
         return cls.from_bsp(path.read_bytes(), str(path))
@@ -121,6 +138,10 @@ def read_entities(data: bytes) -> list[dict[str, str]]:
     _, _, at, size, *_ = bsp.HEADER.unpack_from(data)
     blocks = re.findall(r"\{([^{}]*)\}", data[at : at + size].decode("latin-1"))
     return [dict(re.findall(r'"([^"]*)"\s+"([^"]*)"', block)) for block in blocks]
+
+
+def _entity(classname: str, origin: Point) -> str:
+    return f'{{ "classname" "{classname}" "origin" "{" ".join(map(str, origin))}" }}\n'
 
 
 def _spawn_points(entities: list[dict[str, str]]) -> tuple[tuple[Point, float], ...]:

@@ -10,14 +10,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quake2_quagent.errors import Quake2Error
+from quake2_quagent.kinds import Kind
 from quake2_quagent.textfile import read_text
 
 CELL = 64
 """A cell's side, in Quake units."""
 MAX_SIDE = 1000
 
-WALL, FLOOR, START, DROP, DATA, KRYPTONITE = SYMBOLS = "#", ".", "S", "~", "+", "-"
-WALKABLE = FLOOR + START + DATA + KRYPTONITE
+WALL, FLOOR, START, DROP, DATA, KRYPTONITE = "#", ".", "S", "~", "+", "-"
+ITEMS = {
+    "H": Kind.LARGE_HEALTH,
+    "h": Kind.MEDIUM_HEALTH,
+    "A": Kind.COMBAT_ARMOUR,
+    "a": Kind.JACKET_ARMOUR,
+    "M": Kind.MACHINEGUN,
+    "m": Kind.BULLETS,
+    "G": Kind.RAILGUN,
+    "g": Kind.SLUGS,
+    "R": Kind.ROCKET_LAUNCHER,
+    "r": Kind.ROCKETS,
+}
+"""Floor with one of Quake II's items on it. Anywhere but in Quake II, it is plain floor."""
+WALKABLE = FLOOR + START + DATA + KRYPTONITE + "".join(ITEMS)
+SYMBOLS = WALL + DROP + WALKABLE
 
 Cell = tuple[int, int]
 """(row, column), counted from the north-west corner as in the file."""
@@ -51,6 +66,7 @@ class Plan:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads a plan's file."""
         return cls.parse(read_text(Path(path), PlanError), str(path))
 
     @classmethod
@@ -66,10 +82,12 @@ class Plan:
 
     @property
     def width(self) -> int:
+        """In cells, from west to east."""
         return len(self.rows[0])
 
     @property
     def height(self) -> int:
+        """In cells, from north to south."""
         return len(self.rows)
 
     @property
@@ -98,10 +116,12 @@ class Plan:
         return np.array([list(row) for row in reversed(self.rows)]).T
 
     def centre(self, cell: Cell) -> tuple[float, float]:
+        """The (x, y) of a cell's middle."""
         row, column = cell
         return (column + 0.5) * CELL, (self.height - row - 0.5) * CELL
 
     def cell_at(self, x: float, y: float) -> Cell:
+        """The cell that holds a point."""
         return self.height - 1 - int(y // CELL), int(x // CELL)
 
 
@@ -109,6 +129,7 @@ _SHIPPED = files("quake2_quagent.maps") / "plans"
 
 
 def shipped_plans() -> list[str]:
+    """The names that `Plan.load` knows."""
     return sorted(entry.name.removesuffix(".txt") for entry in _SHIPPED.iterdir())
 
 
@@ -137,7 +158,8 @@ def _fault(row: str, above: list[str]) -> str | None:
         if symbol not in SYMBOLS:
             return (
                 f"{symbol!r} in column {column} is no cell; "
-                "use # (wall), . (floor), S (start), ~ (drop), + (data) or - (kryptonite)"
+                "use # (wall), . (floor), S (start), ~ (drop), + (data), - (kryptonite) "
+                f"or an item's letter ({' '.join(ITEMS)})"
             )
     if above and len(row) != len(above[0]):
         return f"this row has {len(row)} cells and the first has {len(above[0])}; fill up with #"

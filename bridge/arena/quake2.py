@@ -14,7 +14,7 @@ from bridge.env.engines import Launch
 from bridge.errors import BridgeError
 from controllers.problem import Floats, Integers, Records
 from quake2_quagent.engine.install import build_shim, find_engine
-from quake2_quagent.engine.wire import Frame, Player
+from quake2_quagent.frame import Frame, Player
 from quake2_quagent.level import REST_HEIGHT, arena
 from quake2_quagent.server import ATTACKER_SKIN, FRAME_SECONDS, Server
 

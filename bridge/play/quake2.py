@@ -18,7 +18,7 @@ from bridge.client.session import hello_from
 from bridge.play import quake2_hud
 from bridge.protocol.messages import Result
 from quake2_quagent import level
-from quake2_quagent.engine.wire import Player
+from quake2_quagent.frame import Player
 from quake2_quagent.server import FRAME_SECONDS, Server
 from quake2_quagent.viewer import client
 from quake2_quagent.viewer.client import LEAVING, Client

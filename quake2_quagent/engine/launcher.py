@@ -1,30 +1,35 @@
 """Starts the dedicated server with the shim, and carries requests to it."""
 
 import contextlib
+import mmap
 import os
 import socket
 import struct
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NoReturn
 
+from quake2_quagent.engine import wire
 from quake2_quagent.engine.install import build_shim, find_engine
 from quake2_quagent.engine.sandbox import Sandbox
-from quake2_quagent.engine.wire import COUNT
 from quake2_quagent.errors import Quake2Error
+from quake2_quagent.kinds import Kind
 from quake2_quagent.level import Level
 
 GAME = "tickbridge"
 """The mod's name, which is also its folder inside the data folder."""
 LOOPBACK = "127.0.0.1"
+NETWORK_ENTITIES = 1024
+"""The most entities that a client can be told of. A server without humans may have more."""
 
+_STALE_BYTES = 64  # an interrupted wait leaves its byte unread
 _SETTINGS = {
     "game": GAME,
     "ip": LOOPBACK,  # the default, "localhost", means every interface
     "public": 0,
     "deathmatch": 1,
     "cheats": 0,
-    "dmflags": 8192,  # endless ammunition
     "fixedtime": 1,  # stops the engine's clock: frames run when we ask
     "cl_maxfps": 1_000_000,  # yet packets are read on every pass of its loop
 }
@@ -63,61 +68,80 @@ class Engine:
             self._channel, theirs = socket.socketpair()
             stack.enter_context(self._channel)
             _set_timeout(self._channel, timeout)
+            memory = _shared_memory(stack)
+            self.tables = wire.Tables(mmap.mmap(memory, wire.SHARED.itemsize))
             with theirs, _reserved_port() as self.port:
                 command = [str(sandbox.add("q2ded", self.installation.server))]
                 command += ["-datadir", str(self.data)]
                 settings = {**_SETTINGS, "port": self.port, "maxclients": max(2, bots + humans)}
+                settings["maxentities"] = NETWORK_ENTITIES if humans else wire.MAX_ENTITIES
                 for name, value in settings.items():
                     command += ["+set", name, str(value)]
                 environment = {
                     "SHIM_CHANNEL": str(theirs.fileno()),
+                    "SHIM_MEMORY": str(memory),
+                    "SHIM_MODELS": "".join(f"{kind.model}:" for kind in Kind),
                     "SHIM_HUMANS": str(humans),
                     "SHIM_SUBSTEPS": str(substeps),
                     "SHIM_STOCK": str(sandbox.add("stock.so", self.installation.game)),
                     "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", ""),
                 }
                 self.process = sandbox.spawn(
-                    "server", [*command, "+map", level.name], environment, [theirs.fileno()]
+                    "server", [*command, "+map", level.name], environment, [theirs.fileno(), memory]
                 )
                 theirs.close()
                 self._await("loading the game library")
                 self._await(f"loading the map {level.name}")
             if not humans:
-                self._ring()
+                self._wake()
             self._cleanup = stack.pop_all()
 
-    def call(self, orders: bytes | bytearray) -> bytes:
-        """One round trip."""
-        try:
-            self._channel.sendall(COUNT.pack(len(orders)) + orders)
-            if self._humans:
-                self._ring()
-            data = self._channel.recv(1 << 16)
-            while len(data) < COUNT.size or len(data) < COUNT.size + COUNT.unpack_from(data)[0]:
-                data += self._receive(1 << 18)
-        except OSError as error:
-            self._fail("running the game", error)
-        return data[COUNT.size :]
+    def send(self, orders: bytes | bytearray) -> None:
+        """Hands orders to the shim. Leave the tables alone until `wait` returns."""
+        self.settle()
+        header = self.tables.header
+        self.tables.orders[: len(orders)] = orders
+        header[wire.ORDER_BYTES] = len(orders)
+        header[wire.ASKED] = (header[wire.ASKED] + 1) % 2**31
+        self._ring()
+
+    def wait(self) -> None:
+        """Blocks until the orders have been carried out."""
+        header = self.tables.header
+        self._await("running the game", _STALE_BYTES)
+        while header[wire.ANSWERED] != header[wire.ASKED]:
+            self._await("running the game", _STALE_BYTES)
+
+    def settle(self) -> None:
+        """Sees a request through that was cut short at any point, as by Ctrl+C."""
+        if self.tables.header[wire.ANSWERED] != self.tables.header[wire.ASKED]:
+            self._ring()
+            self.wait()
 
     def close(self) -> None:
+        """Ends the server and removes its folder."""
         self._failure = self._failure or "Quake II has been closed."
         self._cleanup.close()
 
     def _ring(self) -> None:
+        try:
+            self._channel.send(b"\0")
+            if self._humans:
+                self._wake()
+        except OSError as error:
+            self._fail("running the game", error)
+
+    def _wake(self) -> None:
         """The console is the only thing but a packet that wakes the engine."""
         assert self.process.stdin
         self.process.stdin.write(b"sv\n")
 
-    def _await(self, stage: str) -> None:
+    def _await(self, stage: str, most: int = 1) -> None:
         try:
-            self._receive(COUNT.size)
+            if not self._channel.recv(most):
+                raise ConnectionResetError
         except OSError as error:
             self._fail(stage, error)
-
-    def _receive(self, limit: int) -> bytes:
-        if data := self._channel.recv(limit):
-            return data
-        raise ConnectionResetError
 
     def _fail(self, stage: str, error: OSError) -> NoReturn:
         if not self._failure:
@@ -131,6 +155,15 @@ class Engine:
             log = self.sandbox.log("server") or "  (nothing)"
             self._failure = f"Quake II {what} while {stage}. Its log ends:\n{log}"
         raise EngineError(self._failure) from None
+
+
+def _shared_memory(stack: contextlib.ExitStack) -> int:
+    """A file in memory alone, of which only the pages that are used take up any."""
+    if sys.platform != "linux":
+        raise NotImplementedError
+    stack.callback(os.close, memory := os.memfd_create("tickbridge"))
+    os.ftruncate(memory, wire.SHARED.itemsize)
+    return memory
 
 
 def _set_timeout(channel: socket.socket, seconds: float) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from quake2_quagent.engine.wire import Player
+from quake2_quagent.frame import Player
 from quake2_quagent.host.world import (
     HALF_WIDTH,
     MAX_DEPTH,

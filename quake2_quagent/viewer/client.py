@@ -12,8 +12,8 @@ import platformdirs
 from quake2_quagent.engine.install import find_engine
 from quake2_quagent.engine.launcher import GAME, LOOPBACK
 from quake2_quagent.engine.sandbox import GRACE_SECONDS
-from quake2_quagent.engine.wire import Frame, Player
 from quake2_quagent.errors import Quake2Error
+from quake2_quagent.frame import Frame, Player
 from quake2_quagent.server import ATTACKER_SKIN, Server
 from quake2_quagent.viewer import art
 from quake2_quagent.viewer.art.images import DETAIL, Files, picture

@@ -136,3 +136,53 @@ def test_the_doctor_gets_a_verdict_and_a_cure(tmp_path):
     works, cure = diagnose(tmp_path)
     assert not works
     assert "q2ded and baseq2/game.so" in cure
+
+
+@pytest.mark.parametrize("slot", [0, -1, 3, 257, 10**6])
+def test_a_slot_that_does_not_exist_never_reaches_the_engine(slot):
+    with Server(arena()) as server:
+        bot = server.join("a", HERE)
+        for misuse in (
+            lambda: server.leave(slot),
+            lambda: server.revive(slot, HERE),
+            lambda: server.command(slot, "kill"),
+            lambda: server.place(slot, HERE),
+            lambda: server.move(slot, 0, 0),
+            lambda: server.tell(slot, "hello"),
+            lambda: server.follow(slot, bot),
+            lambda: server.follow(bot, slot),
+            lambda: server.seat(slot, -1),
+            lambda: server.trace(HERE, [THERE, THERE], skip=[0, slot or -5]),
+        ):
+            with pytest.raises(ValueError, match="slot"):
+                misuse()
+        with pytest.raises(ValueError, match="no seat"):
+            server.seat(bot, slot, watching=True)
+        assert list(server.step().players) == [bot]
+
+
+def test_only_a_bot_that_has_joined_can_leave():
+    with Server(arena(), real_time=True) as server:
+        server.leave(bot := server.join("a", HERE))
+        for slot in bot, bot + 1, 1:
+            with pytest.raises(ValueError, match="has joined"):
+                server.leave(slot)
+        with pytest.raises(ValueError, match="finite"):
+            server.join("b", (float("nan"), 0, 0))
+        assert server.join("b", HERE) == bot
+
+
+@pytest.mark.parametrize("real_time", [False, True])
+@pytest.mark.parametrize("stage", ["_ring", "_await"])
+def test_a_step_cut_short_by_ctrl_c_is_seen_through(stage, real_time, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with Server(arena(), real_time=real_time) as server:
+        server.move(bot := server.join("a", HERE), 0, 0, forward=300)
+        start = [server.step(wait=False) for _ in range(5)][-1].players[bot].x
+        with monkeypatch.context() as patch:
+            patch.setattr(server.engine, stage, interrupt)
+            with pytest.raises(KeyboardInterrupt):
+                server.step(wait=False)
+        assert [server.step(wait=False).players[bot].x - start for _ in range(3)] == [60, 90, 120]

@@ -9,8 +9,18 @@ typedef void (*unused_call)(void);
 
 enum { MOVE_NORMAL, MOVE_SPECTATOR, MOVE_DEAD, MOVE_GIBBED, MOVE_FROZEN };
 enum { CROUCHED = 1, ON_GROUND = 4, TELEPORT_FREEZE = 32, NO_PREDICTION = 64 };
-enum { MASK_WALLS = 3, CONTENTS_BODY = 0x2000000, MASK_MOVEMENT = 0x2010003 };
-enum { EFFECT_ROCKET = 0x10, STAT_HEALTH = 1, TO_VISIBLE = 2, HIDDEN = 1, STATUS_BAR = 5 };
+enum { CONTENTS_BODY = 0x2000000, CONTENTS_CORPSE = 0x4000000 }; /* only shots meet corpses */
+enum { MASK_WALLS = 3, MASK_MOVEMENT = 0x2010003 };
+enum { SOLID_NOT, SOLID_TRIGGER, SOLID_BOX };
+enum { STAT_HEALTH = 1, STAT_AMMUNITION = 3, STAT_ARMOUR = 5, STAT_PICKUP = 8, STAT_FRAGS = 14 };
+enum { EFFECT_GIB = 2, TO_VISIBLE = 2, HIDDEN = 1, STATUS_BAR = 5, ITEM_CHANNEL = 3 };
+enum { MAX_MODELS = 256, MAX_LEVEL_EDICTS = 1024, EYE_HEIGHT = 22, CROUCHED_EYE_HEIGHT = -2 };
+enum { FIRST_WEAPON = 7, LAST_WEAPON = 17 }; /* places in the inventory */
+
+/* The first two bytes of a message that shows an explosion. */
+enum { TEMPORARY_ENTITY = 3 };
+enum { EXPLOSION = 5, ROCKET_EXPLOSION = 7, GRENADE_EXPLOSION = 8 };
+enum { ROCKET_IN_WATER = 17, GRENADE_IN_WATER = 18, BFG_EXPLOSION = 21 };
 
 typedef struct {
     int move_type;
@@ -18,8 +28,8 @@ typedef struct {
     uint8_t flags, timer;
     int16_t gravity, delta_angles[3];
     vec3 view_angles, view_offset, kick_angles, gun_angles, gun_offset;
-    int gun_model;
-    char unused[28];
+    int gun_model, gun_frame;
+    char unused[24];
     int16_t stats[32];
 } PlayerState;
 
@@ -27,14 +37,16 @@ typedef struct Edict {
     int number;
     vec3 origin, angles, old_origin;
     int model;
-    char unused1[20];
+    char unused1[16];
+    int skin; /* a player's has his weapon in the second byte */
     unsigned effects;
     char unused2[16];
     PlayerState *player;
     int in_use;
     char unused3[100];
     int server_flags;
-    char unused4[68];
+    char unused4[60];
+    int solid, clip_mask;
     struct Edict *owner;
 } Edict;
 
@@ -58,23 +70,29 @@ typedef struct {
 } Cvar;
 
 typedef struct {
-    unused_call unused1[2];
+    void (*broadcast)(int level, const char *format, ...);
+    void (*log_print)(const char *format, ...);
     void (*print)(Edict *, int level, const char *format, ...);
     void (*centre_print)(Edict *, const char *format, ...);
-    unused_call unused2[2];
+    void (*sound)(Edict *, int channel, int index, float volume, float fade, float delay);
+    unused_call unused1;
     void (*set_string)(int index, const char *);
     unused_call error;
     int (*model_index)(const char *);
-    unused_call unused3[3];
+    unused_call unused2[2];
+    void (*set_model)(Edict *, const char *);
     Trace (*trace)(const float *start, const float *mins, const float *maxs, const float *end,
                    Edict *skip, int mask);
-    unused_call unused4[5];
+    unused_call unused3[5];
     void (*link)(Edict *);
     void (*unlink)(Edict *);
-    unused_call unused5[2];
+    unused_call unused4[2];
     void (*multicast)(const float *origin, int scope);
     void (*unicast)(Edict *, int reliable);
-    unused_call unused6[12];
+    unused_call unused5;
+    void (*write_byte)(int);
+    void (*write_short)(int);
+    unused_call unused6[9];
     Cvar *(*cvar)(const char *name, const char *fallback, int flags);
     unused_call unused7[2];
     int (*argc)(void);

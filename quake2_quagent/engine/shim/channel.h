@@ -1,36 +1,36 @@
-/* The socket to Python. When Python is gone, so are we. */
-
-#include <errno.h>
-#include <stdint.h>
-#include <unistd.h>
-
-enum { MAX_MESSAGE = 1 << 22 };
+/* The link to Python: shared memory, and a socket on which each side wakes the other.
+   When Python is gone, so are we. */
 
 static int channel;
+static Shared *shared;
+static int32_t in_hand; /* the request that was last taken up */
 
-static struct {
-    uint32_t size;
-    char data[MAX_MESSAGE];
-} request, reply;
-
-static void *append(size_t size) {
-    reply.size += size;
-    return reply.data + reply.size - size;
+static void open_channel(void) {
+    int memory = atoi(getenv("SHIM_MEMORY"));
+    channel = atoi(getenv("SHIM_CHANNEL"));
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    if (shared == MAP_FAILED || lseek(memory, 0, SEEK_END) != sizeof *shared) {
+        puts("The shim's memory is not as wire.h describes it.");
+        _exit(1);
+    }
 }
 
-static void send_reply(void) {
-    for (size_t sent = 0; sent < 4 + reply.size;) {
-        ssize_t count = write(channel, (char *)&reply + sent, 4 + reply.size - sent);
-        if (count > 0) sent += count;
-        else if (errno != EINTR) _exit(0);
-    }
-    reply.size = 0;
+static void ring(void) {
+    while (write(channel, "", 1) < 1)
+        if (errno != EINTR) _exit(0);
 }
 
-static void receive_request(void) {
-    for (size_t got = 0; got < 4 || got < 4 + request.size;) {
-        ssize_t count = read(channel, (char *)&request + got, sizeof request - got);
-        if (count > 0) got += count;
-        else if (count == 0 || errno != EINTR) _exit(0);
-    }
+static void answer(void) {
+    __atomic_store_n(&shared->answered, in_hand, __ATOMIC_RELEASE);
+    ring();
+}
+
+/* Waits, and says whether the request is new: Python rings again after an interruption. */
+static int await_request(void) {
+    char byte;
+    for (ssize_t count; (count = read(channel, &byte, 1)) < 1;)
+        if (count == 0 || errno != EINTR) _exit(0);
+    int32_t before = in_hand;
+    in_hand = __atomic_load_n(&shared->asked, __ATOMIC_ACQUIRE);
+    return in_hand != before;
 }

@@ -1,103 +1,47 @@
 /* Stands between Yamagi Quake II and its stock game library, and lends Python the engine's
-   primitives: bots, commands, traces and frames. It holds no rules.
+   primitives: bots, items, commands, traces and frames. It holds no rules.
 
    The engine's own clock is stopped (fixedtime 1), and the console command "sv" enters serve().
    In lockstep serve() never returns. With humans it returns after each request, so that the
-   engine reads their packets, and SHOW lets the engine run and send exactly one frame. */
+   engine reads their packets, and SHOW lets the engine run and send exactly one frame.
+
+   This is one translation unit, and each header below builds on those above it. */
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "abi.h"
-#include "channel.h"
 #include "wire.h"
-
-enum { MAX_SLOTS = 256, MAX_EDICTS = 1024, MAX_WORDS = 16 };
-
-typedef struct {
-    int life; /* 0 while the slot is empty */
-    int was_out, covered;
-    Move move;
-    Follow follow;
-    int16_t last_angles[3];
-    PlayerState under_camera;
-} Slot;
-
-static Engine engine;
-static Game stock, *game;
-static int human_slots, slot_count, substeps, lives, rockets_seen;
-static Slot slots[MAX_SLOTS + 1];
-static int rocket_ids[MAX_EDICTS];
-static Edict *props[MAX_EDICTS];
-static Cvar *cheats, *free_running;
-static char *words[MAX_WORDS], *after_first_word;
-static int word_count;
-
-static Edict *edict(int number) { return (Edict *)(game->edicts + number * game->edict_size); }
-
-static int number_of(Edict *entity) {
-    return entity ? ((char *)entity - game->edicts) / game->edict_size : 0;
-}
-
-static int is_bot(Edict *entity) { return number_of(entity) > human_slots; }
+#include "channel.h"
+#include "state.h"
+#include "imports.h"
+#include "report.h"
+#include "sight.h"
+#include "things.h"
 
 static int16_t short_angle(float degrees) { return (int16_t)lrintf(degrees * (65536 / 360.0f)); }
 
-/* What the game sees of the engine. A bot has no connection: a message to it ends the server. */
-
-#define FORMAT(text) \
-    char text[1024]; \
-    va_list values; \
-    va_start(values, format); \
-    vsnprintf(text, sizeof text, format, values); \
-    va_end(values)
-
-static void print(Edict *to, int level, const char *format, ...) {
-    FORMAT(text);
-    if (!is_bot(to)) engine.print(to, level, "%s", text);
-}
-
-static void centre_print(Edict *to, const char *format, ...) {
-    FORMAT(text);
-    if (!is_bot(to)) engine.centre_print(to, "%s", text);
-}
-
-static void unicast(Edict *to, int reliable) {
-    /* The message is already written; nobody can see a place outside the world. */
-    if (is_bot(to)) engine.multicast((vec3){1e5, 1e5, 1e5}, TO_VISIBLE);
-    else engine.unicast(to, reliable);
-}
-
-static Trace trace(const float *start, const float *mins, const float *maxs, const float *end,
-                   Edict *skip, int mask) {
-    /* This is how an arriving player looks for bodies to telefrag. He finds none. */
-    if (start == end && !skip && mask == MASK_MOVEMENT) mask &= ~CONTENTS_BODY;
-    return engine.trace(start, mins, maxs, end, skip, mask);
-}
-
-static void unlink_edict(Edict *entity) {
-    rocket_ids[number_of(entity)] = 0;
-    engine.unlink(entity);
-}
-
-static int argc(void) { return word_count ? word_count : engine.argc(); }
-static char *argv(int n) { return !word_count ? engine.argv(n) : n < word_count ? words[n] : ""; }
-static char *args(void) { return word_count ? after_first_word : engine.args(); }
-
 /* What the engine sees of the game. */
 
+static int connect_player(Edict *player, char *userinfo) {
+    snprintf(slots[number_of(player)].userinfo, MAX_USERINFO, "%s", userinfo);
+    return stock.connect(player, userinfo);
+}
+
 static int connect_human(Edict *player, char *userinfo) {
-    return !is_bot(player) && stock.connect(player, userinfo);
+    return !is_bot(player) && connect_player(player, userinfo);
 }
 
 static void begin(Edict *player) {
     stock.begin(player);
-    slots[number_of(player)] = (Slot){.life = ++lives};
+    slots[number_of(player)].life = ++lives;
 }
 
 static void disconnect(Edict *player) {
@@ -126,11 +70,15 @@ static void think_human(Edict *player, Input *input) {
 }
 
 static void spawn_entities(const char *map, char *entities, const char *spawn_point) {
-    stock.spawn_entities(map, entities, spawn_point);
     cheats = engine.cvar("cheats", "0", 0);
     free_running = engine.cvar("timedemo", "0", 0);
     slot_count = engine.cvar("maxclients", "0", 0)->value;
-    send_reply();
+    stock.spawn_entities(map, entities, spawn_point);
+    if (game->edict_count > MAX_LEVEL_EDICTS) { /* the engine would overrun a table */
+        printf("The map and its players need more than %d entities.\n", MAX_LEVEL_EDICTS);
+        _exit(1);
+    }
+    ring();
 }
 
 static void shut_down(void) {
@@ -139,19 +87,6 @@ static void shut_down(void) {
 }
 
 /* Orders. */
-
-static void command(Edict *player, const char *line) {
-    char copy[256], *rest;
-    snprintf(copy, sizeof copy, "%s", line);
-    for (char *word = strtok_r(copy, " ", &rest); word && word_count < MAX_WORDS;
-         word = strtok_r(NULL, " ", &rest))
-        words[word_count++] = word;
-    if (!word_count) return;
-    after_first_word = (char *)line + (word_count > 1 ? words[1] - copy : (long)strlen(line));
-    cheats->value = 1;
-    stock.command(player);
-    cheats->value = word_count = 0;
-}
 
 static void place(Edict *player, Slot *slot, const Place *at) {
     char line[256];
@@ -163,99 +98,60 @@ static void place(Edict *player, Slot *slot, const Place *at) {
     state->flags &= ~TELEPORT_FREEZE;
     state->timer = 0;
     memset(state->velocity, 0, sizeof state->velocity);
-    slot->move = (Move){.pitch = at->pitch, .yaw = at->yaw};
     state->view_angles[0] = at->pitch;
     state->view_angles[1] = at->yaw;
     for (int i = 0; i < 2; i++)
         state->delta_angles[i] = short_angle(state->view_angles[i]) - slot->last_angles[i];
 }
 
-static void show_prop(int index, const Prop *prop) {
-    if (!props[index]) {
-        if (game->edict_count == game->edict_limit) return;
-        props[index] = edict(game->edict_count);
-        props[index]->number = game->edict_count++;
-        props[index]->in_use = 1;
-    }
-    memcpy(props[index]->origin, prop->origin, sizeof(vec3));
-    props[index]->model = engine.model_index(prop->model);
-    engine.link(props[index]);
+/* The game's own respawn waits for a second and a click. To connect again does not. */
+static void revive(Edict *player, Slot *slot) {
+    char userinfo[MAX_USERINFO];
+    memcpy(userinfo, slot->userinfo, sizeof userinfo);
+    slot->earlier_frags += player->player->stats[STAT_FRAGS];
+    slot->was_out = slot->inventory_known = 0;
+    reviving = 1;
+    stock.disconnect(player);
+    stock.connect(player, userinfo);
+    begin(player);
+    reviving = 0;
+    remove_gibs();
 }
 
-static void trace_all(const Traces *traces, int count) {
-    for (const Segment *s = traces->segments; count--; s++) {
-        Trace found = engine.trace(s->start, traces->mins, traces->maxs, s->end,
-                                   s->skip ? edict(s->skip) : NULL, traces->mask);
-        int player = number_of(found.hit) <= slot_count ? number_of(found.hit) : 0;
-        *(Hit *)append(sizeof(Hit)) =
-            (Hit){found.fraction, found.normal[2], player, found.start_solid, found.hit->model};
+static void draw_weapon(Edict *player, int weapon) {
+    static const char *const commands[] = {
+        "use Blaster",      "use Shotgun",  "use Super Shotgun",    "use Machinegun",
+        "use Chaingun",     "use Grenades", "use Grenade Launcher", "use Rocket Launcher",
+        "use HyperBlaster", "use Railgun",  "use BFG10K",
+    };
+    if (weapon >= FIRST_WEAPON && weapon <= LAST_WEAPON && weapon != weapon_of(player))
+        command(player, commands[weapon - FIRST_WEAPON]);
+}
+
+static void think_bot(Edict *bot, const Move *move) {
+    draw_weapon(bot, move->weapon);
+    for (int i = 0; i < substeps; i++) {
+        const int16_t *delta = bot->player->delta_angles;
+        Input input = {
+            .milliseconds = 100 / substeps,
+            .buttons = move->buttons,
+            .angles = {short_angle(move->pitch) - delta[0], short_angle(move->yaw) - delta[1]},
+            .forward = lrintf(move->forward),
+            .side = lrintf(move->side),
+            .up = lrintf(move->up),
+        };
+        stock.think(bot, &input);
     }
 }
 
 static void step(void) {
-    for (int n = human_slots + 1; n <= slot_count; n++) {
-        const Move *move = &slots[n].move;
-        for (int i = 0; slots[n].life && i < substeps; i++) {
-            const int16_t *delta = edict(n)->player->delta_angles;
-            Input input = {
-                .milliseconds = 100 / substeps,
-                .buttons = move->buttons,
-                .angles = {short_angle(move->pitch) - delta[0], short_angle(move->yaw) - delta[1]},
-                .forward = lrintf(move->forward),
-                .side = lrintf(move->side),
-                .up = lrintf(move->up),
-            };
-            stock.think(edict(n), &input);
-        }
-    }
+    for (int n = human_slots + 1; n <= slot_count; n++)
+        if (slots[n].life) think_bot(edict(n), &shared->moves[n]);
     stock.run_frame();
-}
-
-static void report_player(int n) {
-    Slot *slot = &slots[n];
-    const PlayerState *state = edict(n)->player;
-    int dead = state->move_type == MOVE_DEAD || state->move_type == MOVE_GIBBED;
-    int spectator = edict(n)->server_flags & HIDDEN;
-    if (slot->was_out && !dead && !spectator) slot->life = ++lives;
-    slot->was_out = dead || spectator;
-    PlayerReport *report = append(sizeof *report);
-    *report = (PlayerReport){
-        .slot = n,
-        .life = slot->life,
-        .pitch = state->view_angles[0],
-        .yaw = state->view_angles[1],
-        .health = state->stats[STAT_HEALTH],
-        .on_ground = !!(state->flags & ON_GROUND),
-        .crouched = state->flags & CROUCHED,
-        .dead = dead,
-        .human = n <= human_slots,
-        .spectator = spectator,
-    };
-    for (int i = 0; i < 3; i++) {
-        report->origin[i] = edict(n)->origin[i];
-        report->velocity[i] = state->velocity[i] / 8.0f;
-    }
-}
-
-static void report_frame(void) {
-    int32_t *players = append(sizeof *players);
-    *players = 0;
-    for (int n = 1; n <= slot_count; n++) {
-        if (!slots[n].life) continue;
-        report_player(n);
-        ++*players;
-    }
-    for (int n = slot_count + 1; n < game->edict_count && n < MAX_EDICTS; n++) {
-        Edict *rocket = edict(n);
-        if (!rocket->in_use || !(rocket->effects & EFFECT_ROCKET)) continue;
-        if (!rocket_ids[n]) rocket_ids[n] = ++rockets_seen;
-        RocketReport *report = append(sizeof *report);
-        *report = (RocketReport){.id = rocket_ids[n], .owner = number_of(rocket->owner)};
-        for (int i = 0; i < 3; i++) {
-            report->origin[i] = rocket->origin[i];
-            report->velocity[i] = (rocket->origin[i] - rocket->old_origin[i]) * 10;
-        }
-    }
+    report_frame();
+    /* Cleared now and not at the start, since humans move and shoot between frames. */
+    explosion_count = 0;
+    for (int n = 1; n <= slot_count; n++) slots[n].attacker = slots[n].pickups = 0;
 }
 
 /* Swaps a human's view for the camera's while the engine sends the frame; serve() swaps back. */
@@ -279,32 +175,37 @@ static void cover_view(PlayerState *state, Slot *slot) {
 static void run_frame(void) {
     if (!free_running->value) { /* the engine lets a new level settle */
         stock.run_frame();
+        note_level();
         return;
     }
     free_running->value = 0;
     step();
-    report_frame();
     for (int n = 1; n <= human_slots; n++) {
         if (!slots[slots[n].follow.target].life) slots[n].follow.target = 0;
         else cover_view(edict(n)->player, &slots[n]);
     }
-    send_reply();
+    answer();
 }
 
 static void obey_for_player(const Order *order, const void *payload) {
     Edict *player = edict(order->subject);
     Slot *slot = &slots[order->subject];
     if (order->kind == JOIN) {
-        char userinfo[512];
+        char userinfo[MAX_USERINFO];
         snprintf(userinfo, sizeof userinfo, "%s", (const char *)payload);
-        if (stock.connect(player, userinfo)) begin(player);
+        if (connect_player(player, userinfo)) begin(player);
     }
     if (!slot->life) return; /* a human may have left since Python last looked */
+    int pickups = slot->pickups;
     switch (order->kind) {
     case LEAVE: disconnect(player); break;
-    case COMMAND: command(player, payload); break;
+    case REVIVE: revive(player, slot); break;
+    case COMMAND:
+        command(player, payload);
+        slot->pickups = pickups; /* a gift is no pickup */
+        slot->inventory_known = 0;
+        break;
     case PLACE: place(player, slot, payload); break;
-    case MOVE: slot->move = *(const Move *)payload; break;
     case FOLLOW: slot->follow = *(const Follow *)payload; break;
     case PRINT: centre_print(player, "%s", (const char *)payload); break;
     }
@@ -314,15 +215,17 @@ static void obey(const Order *order, const void *payload) {
     switch (order->kind) {
     case PROP: show_prop(order->subject, payload); break;
     case HUD: engine.set_string(STATUS_BAR, payload); break;
+    case SPAWN: spawn_item(order->subject, payload); break;
+    case REMOVE: remove_thing(order->subject); break;
+    case RESTORE: restore(payload); break;
     case TRACE: trace_all(payload, order->subject); break;
-    case SHOW: free_running->value = 1; break;
-    case STEP: step(); /* fall through */
     case LOOK: report_frame(); break;
+    case STEP: step(); break;
+    case SHOW: free_running->value = 1; break;
     case IDLE:
         for (int i = 0; i < order->subject; i++) stock.run_frame();
         break;
-    default:
-        if (order->subject > 0 && order->subject <= slot_count) obey_for_player(order, payload);
+    default: obey_for_player(order, payload);
     }
 }
 
@@ -332,20 +235,20 @@ static void serve(void) {
         slots[n].covered = 0;
     }
     do {
-        receive_request();
-        for (char *at = request.data; at < request.data + request.size;) {
+        int bytes = await_request() ? shared->order_bytes : 0;
+        for (const char *at = shared->orders; at < shared->orders + bytes;) {
             const Order *order = (const Order *)at;
             obey(order, order + 1);
             at += sizeof *order + order->size;
         }
-        if (!free_running->value) send_reply();
+        if (!free_running->value) answer();
     } while (!human_slots);
 }
 
 Game *GetGameAPI(Engine *imports) {
     fflush(stdout);
     setvbuf(stdout, NULL, _IONBF, 0); /* so that the log is whole after a crash */
-    channel = atoi(getenv("SHIM_CHANNEL"));
+    open_channel();
     human_slots = atoi(getenv("SHIM_HUMANS"));
     substeps = atoi(getenv("SHIM_SUBSTEPS"));
 
@@ -355,15 +258,8 @@ Game *GetGameAPI(Engine *imports) {
         puts(dlerror());
         _exit(1);
     }
-    Engine altered = engine = *imports;
-    altered.print = print;
-    altered.centre_print = centre_print;
-    altered.unicast = unicast;
-    altered.trace = trace;
-    altered.unlink = unlink_edict;
-    altered.argc = argc;
-    altered.argv = argv;
-    altered.args = args;
+    engine = *imports;
+    Engine altered = altered_imports();
 
     /* Changed in place, because the game keeps its edict count in this table. */
     game = get_api(&altered);
@@ -376,6 +272,6 @@ Game *GetGameAPI(Engine *imports) {
     game->think = think_human;
     game->run_frame = run_frame;
     game->server_command = serve;
-    send_reply();
+    ring();
     return game;
 }

@@ -1,10 +1,28 @@
-/* What the shim and Python say to each other; wire.py holds the same records.
+/* The memory that the shim shares with Python; wire.py describes the same records.
 
-   A message is a 32-bit length and that many bytes, in the machine's byte order. A request is a
-   row of orders, each a header and a payload. Only the last may be one with an answer:
-   TRACE, or LOOK, STEP or SHOW, which give a frame. */
+   Python writes a row of orders, each a header and a payload, raises `asked` and sends a byte. The
+   shim obeys, sets `answered` to match and sends a byte back. Only the last order may be one with
+   an answer: TRACE, which fills in hits, or LOOK, STEP or SHOW, which fill in a frame. */
 
-enum { JOIN, LEAVE, COMMAND, PLACE, MOVE, FOLLOW, PRINT, PROP, HUD, IDLE, TRACE, LOOK, STEP, SHOW };
+enum {
+    JOIN, LEAVE, REVIVE, COMMAND, PLACE, FOLLOW, PRINT, /* the subject is a player's slot */
+    PROP, HUD, SPAWN, REMOVE, RESTORE, IDLE, TRACE, LOOK, STEP, SHOW,
+};
+
+enum {
+    MAX_SLOTS = 256,
+    MAX_EDICTS = 4096,
+    MAX_EXPLOSIONS = 256,
+    MAX_ROOMS = 256,
+    MAX_KINDS = 64,
+    MAX_RAYS = 1 << 14,
+    MAX_HITS = 1 << 20,
+    MAX_ORDER_BYTES = 1 << 22,
+    INVENTORY = 28,
+};
+
+enum { KIND_NOTHING, KIND_EXPLOSION = 41, KIND_WALL, KIND_PLAYER };
+enum { MASK_THINGS = 0x40000000 }; /* ours: the engine's traces pass through items and projectiles */
 
 typedef struct {
     int32_t kind, subject, size;
@@ -16,19 +34,18 @@ typedef struct {
 } Place;
 
 typedef struct {
-    float pitch, yaw, forward, side, up;
-    int32_t buttons;
-} Move;
-
-typedef struct {
     int32_t target;
     float distance;
 } Follow;
 
 typedef struct {
     vec3 origin;
-    char model[];
-} Prop;
+    char name[]; /* a prop's model, or an item's class */
+} Named;
+
+typedef struct {
+    vec3 mins, maxs;
+} Box;
 
 typedef struct {
     vec3 start, end;
@@ -36,26 +53,64 @@ typedef struct {
 } Segment;
 
 typedef struct {
-    vec3 mins, maxs;
+    Box box;
     int32_t mask;
     Segment segments[];
 } Traces;
 
 typedef struct {
+    float pitch, yaw, forward, side, up;
+    int32_t buttons, weapon;
+} Move;
+
+typedef struct {
+    int32_t room, index, watching;
+} Seat;
+
+typedef struct {
+    float forward, right, up;
+    int32_t mask, tilts;
+} Ray;
+
+typedef struct {
     float fraction, normal_z;
-    int32_t player, stuck, model;
+    int16_t player, model;
+    uint8_t kind, stuck;
 } Hit;
 
-/* A frame is the number of players, then the players, then the rockets. */
 typedef struct {
     int32_t slot, life;
     vec3 origin, velocity;
     float pitch, yaw;
     int32_t health;
     uint8_t on_ground, crouched, dead, human, spectator, padding[3];
+    int32_t frags, armour, weapon, ammunition;
+    int32_t gun_frame, attacker, pickups;
+    uint32_t seen_by;
+    int16_t inventory[INVENTORY];
 } PlayerReport;
 
 typedef struct {
     int32_t id, owner;
     vec3 origin, velocity;
-} RocketReport;
+    int32_t kind, present, room;
+    uint32_t seen_by;
+} ThingReport;
+
+typedef struct {
+    int32_t asked, answered, order_bytes, player_count, thing_count;
+    int32_t room_count, seat_count, ray_count;
+
+    /* Python's to write. */
+    Move moves[MAX_SLOTS + 1];
+    Seat seats[MAX_SLOTS + 1];
+    Box rooms[MAX_ROOMS];
+    uint8_t sighted[MAX_KINDS];
+    Ray rays[MAX_RAYS];
+    char orders[MAX_ORDER_BYTES];
+
+    /* The shim's to write. */
+    PlayerReport players[MAX_SLOTS];
+    ThingReport things[MAX_EDICTS + MAX_EXPLOSIONS];
+    Hit hits[MAX_HITS];
+} Shared;

@@ -86,7 +86,7 @@ class Problem:
         """The size of each discrete part."""
         return self.actions if isinstance(self.actions, tuple) else (self.actions,)
 
-    @property
+    @cached_property
     def parts(self) -> int:
         """The number of an action's parts, of both kinds."""
         return len(self.discrete) + self.continuous
@@ -127,19 +127,26 @@ class Problem:
             array = np.asarray(given)
         except ValueError:
             return None
-        actions, count = self.idle_actions(rows), len(self.discrete)
-        if self.parts == 1 and array.shape == (rows,):
-            array = array.reshape(actions.shape)
-        if array.shape != actions.shape or array.dtype.kind not in "biuf"[: 4 - self.one_choice]:
+        if self.continuous == self.parts == 1 and array.shape == (rows,):
+            array = array[:, None]
+        if array.shape != ((rows,) if self.one_choice else (rows, self.parts)):
             return None
-        indices = array.reshape(rows, self.parts)[:, :count]
-        valid = (indices >= 0) & (indices < self.discrete)
-        if array.dtype.kind == "f" and not (np.isfinite(array).all() and (indices % 1 == 0).all()):
+        if array.dtype.kind in "biu" and not self.continuous:
+            actions = array.astype(np.int64, order="C")
+            # Seen as unsigned, negative ones are huge.
+            return None if np.count_nonzero(actions.view(np.uint64) >= self._sizes) else actions
+        if array.dtype.kind not in "biuf" or self.one_choice or not np.isfinite(array).all():
             return None
-        actions[...] = array
-        if self.continuous:
-            actions[:, count:] = actions[:, count:].clip(-1, 1)
-        return actions if valid.all() else None
+        indices, reals = array[:, : len(self._sizes)], array[:, len(self._sizes) :]
+        if ((indices < 0) | (indices >= self._sizes) | (indices % 1 != 0)).any():
+            return None
+        actions = self.idle_actions(rows)
+        actions[:] = np.concatenate([indices, reals.clip(-1, 1)], axis=1)
+        return actions
+
+    @cached_property
+    def _sizes(self) -> NDArray[np.uint64]:
+        return np.array(self.discrete, np.uint64)
 
     def describe_action(self) -> str:
         """What one action must be, in words for a message."""

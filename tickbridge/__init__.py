@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tickbridge import _shadowing
 
 if TYPE_CHECKING:
+    from bridge.gym.parallel import parallel_env
     from bridge.storage.brain import Brain
     from controllers import BatchController, Controller, Problem, Status
 
@@ -15,6 +16,7 @@ _HOMES = {
     "Controller": "controllers",
     "Problem": "controllers",
     "Status": "controllers",
+    "parallel_env": "bridge.gym.parallel",
 }
 
 __all__ = [
@@ -23,6 +25,7 @@ __all__ = [
     "Controller",
     "Problem",
     "Status",
+    "parallel_env",
 ]
 
 

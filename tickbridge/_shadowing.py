@@ -1,13 +1,10 @@
 """Notices a file or folder of the user's that Python would import in place of one of ours."""
 
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 PACKAGES = ("bridge", "controllers", "quake2_quagent", "unrealscript")
-
-
-class ShadowedError(ImportError):
-    """One of tickbridge's packages is hidden by another of the same name."""
 
 
 def check() -> None:
@@ -17,7 +14,9 @@ def check() -> None:
         spec = find_spec(package)
         if spec and spec.origin and (found := Path(spec.origin).resolve()).parents[1] != home:
             theirs = found.parent if found.name == "__init__.py" else found
-            raise ShadowedError(
+            message = (
                 f"{theirs} shadows tickbridge's own package {package!r}; "
                 "rename it, or work in another folder."
             )
+            # Python sets this while it looks for the module that `python -m` names.
+            raise SystemExit(message) if sys.argv[:1] == ["-m"] else ImportError(message)

@@ -20,7 +20,6 @@ from bridge.env import Environment, Episode, Image, Step
 from bridge.env.engines import Launch, find_engine
 from bridge.env.joined import Joined
 from bridge.env.loop import play_episodes
-from bridge.errors import BridgeError
 from controllers import BatchController, Controller, Problem, Status
 from controllers.problem import Actions, Floats
 from controllers.seeds import derive
@@ -99,9 +98,10 @@ class DodgeEnvironment(Environment):
         self.close()
         arena = self.arena = self._engine.enter_context(self._open(seeds))
         self._seeds, self._frames = seeds, arena.frames_per_tick(self.period)
-        if (steps := arena.ticks(self.period) - 1) < 1:
-            raise BridgeError("The experiment must last two periods; make it longer.")
-        self.steps_left, worst = steps, arena.physics.units.max_damage
+        self.steps_left, worst = (
+            max(1, arena.ticks(self.period) - 1),
+            arena.physics.units.max_damage,
+        )
         self.observer = Observer(self.problem, self.games, worst, arena.experiment.duration)
         arena.sense(self.observer.ticks, self.problem.idle_actions(self.games))
         return self.observer.observe(follows=False)

@@ -13,21 +13,13 @@ from bridge.daemon.server import serve_in_background
 from bridge.daemon.session import Session
 from bridge.daemon.settings import Settings
 from bridge.dodge.score import Score
+from bridge.env import Step
 from bridge.errors import BridgeError
 from controllers import BatchController, ControllerError, Problem, Spec
 from controllers.problem import Floats, Integers
 
 _BREATH = 0.25
 """On Windows, Ctrl+C is noticed only between waits."""
-
-
-class Rows(NamedTuple):
-    """A tick as a controller gets it. The engine has no reply until it is answered."""
-
-    observations: Floats
-    rewards: Floats
-    did: Integers
-    status: Integers
 
 
 class Farewell(NamedTuple):
@@ -44,7 +36,7 @@ class Relay:
         self._problem: Problem | None = None
         self._refusal = ""
         self._closed = False
-        self._events: queue.SimpleQueue[Problem | Rows | Farewell] = queue.SimpleQueue()
+        self._events: queue.SimpleQueue[Problem | Step | Farewell] = queue.SimpleQueue()
         self._answers: queue.SimpleQueue[Integers] = queue.SimpleQueue()
         self._serving = contextlib.ExitStack()
         controller, limits = (
@@ -64,7 +56,7 @@ class Relay:
         assert self._problem is not None
         return self._problem
 
-    def receive(self) -> Rows | Farewell:
+    def receive(self) -> Step | Farewell:
         while isinstance(event := self._wait(), Problem):
             pass
         return event
@@ -77,7 +69,7 @@ class Relay:
         self.answer(np.zeros(self._agents, np.int64))
         self._serving.close()
 
-    def _wait(self) -> Problem | Rows | Farewell:
+    def _wait(self) -> Problem | Step | Farewell:
         deadline = time.monotonic() + self._patience
         while time.monotonic() < deadline:
             with contextlib.suppress(queue.Empty):
@@ -112,7 +104,7 @@ class Relay:
             return _Relayed(problem, seeds, self, self._period)
         raise ControllerError(self._refusal)
 
-    def ask(self, rows: Rows) -> Integers:
+    def ask(self, rows: Step) -> Integers:
         """Holds the daemon up, as a slow controller would. It has no other engine to serve."""
         if self._closed:
             return np.zeros(self._agents, np.int64)
@@ -134,7 +126,7 @@ class _Relayed(BatchController):
     def act(
         self, observations: Floats, rewards: Floats, did: Integers, status: Integers
     ) -> Integers:
-        return self._relay.ask(Rows(observations.copy(), rewards.copy(), did.copy(), status.copy()))
+        return self._relay.ask(Step(observations.copy(), rewards.copy(), did.copy(), status.copy()))
 
 
 @dataclass(frozen=True)

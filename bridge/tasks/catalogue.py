@@ -37,6 +37,14 @@ class TaskSpec(Named):
         spec.build()
         return spec
 
+    def without_opponents(self) -> Self:
+        """With every player a learner, unless the parameters say who plays."""
+        given = {key.partition(".")[0] for key, _ in self.parameters}
+        task: Any = self.build()
+        if given & {"opponent", "learners"} or not hasattr(task, "learners"):
+            return self
+        return self.with_parameters({"learners": task.players})
+
     def task_class(self) -> Any:
         """The class that has the task's rules."""
         if self.code:

@@ -79,7 +79,9 @@ def test_quake2_ends_with_its_episode_and_with_close():
     with batch(2, engine="quake2") as envs:
         for _ in range(2):
             envs.reset()
-            processes += [run.arena.physics.server.engine.process.pid for run in envs._runs]
+            processes += [
+                part.arena.physics.server.engine.process.pid for part in envs.environment.parts
+            ]
         for process in processes[2:]:
             os.kill(process, 0)
     for process in processes:
@@ -134,3 +136,43 @@ def test_a_list_of_seeds_may_leave_some_to_chance():
         first, second = (np.array([s[0] for s in strafe(envs, [5, None], STEPS)]) for _ in "12")
     assert (first[:, 0] == second[:, 0]).all()
     assert (first[:, 1] != second[:, 1]).any()
+
+
+def test_rescaled_observations_are_of_a_useful_size():
+    with gymnasium.make(DODGE, experiment=SHORT) as env:
+        env = gymnasium.wrappers.RescaleObservation(env, np.float32(-1), np.float32(1))
+        env.reset(seed=0)
+        seen = np.array([env.step(1)[0] for _ in range(STEPS)])
+    assert (np.ptp(seen[:, :3], axis=0) > 0.1).all()
+
+
+def test_a_batch_takes_a_render_mode_and_a_time_limit():
+    settings = {"render_mode": "rgb_array", "max_episode_steps": 7}
+    with batch(2, **settings) as ours, batch(2, vectorization_mode="sync", **settings) as theirs:
+        found, expected = (strafe(envs, [3, 4], 20) for envs in (ours, theirs))
+        np.testing.assert_equal(ours.render(), theirs.render())
+    np.testing.assert_equal([step[:4] for step in found], [step[:4] for step in expected])
+    assert [n for n, step in enumerate(found) if step[3].all()] == [6, 14]
+
+
+def test_the_reward_can_be_rebuilt_from_the_info():
+    with batch(2) as envs:
+        history = strafe(envs, 0, STEPS)
+    info = history[-1][4]
+    assert sum(step[1] for step in history) == pytest.approx(-info["damage"] - info["moves"])
+    assert info["shots"].tolist() == [6, 6]
+
+
+def test_an_interrupted_step_asks_for_a_reset(engine, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    with gymnasium.make(DODGE, engine=engine) as env:
+        env.reset(seed=0)
+        monkeypatch.setattr(env.unwrapped.environment.arena.physics, "advance", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            env.step(0)
+        with pytest.raises(ResetNeeded, match="interrupted"):
+            env.step(0)
+        env.reset()
+        assert env.step(0)[4]["time"] == 0.1

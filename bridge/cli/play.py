@@ -50,6 +50,7 @@ def play(
 
     from bridge import logs
     from bridge.arena.experiment import load
+    from bridge.env.engines import Launch
     from bridge.play.attack import Attack, learner_settings, recordings_folder
 
     logs.configure(level=logging.WARNING)
@@ -62,11 +63,5 @@ def play(
         state=options.state_folder(state),
         record=None if no_record else record or recordings_folder(),
     )
-    attack = Attack(settings, load(experiment), seed, port, spectate)
-    match engine:
-        case options.Engine.mock:
-            attack.in_browser(launch=not no_browser)
-        case options.Engine.quake2:
-            attack.in_quake2(quake2)
-        case options.Engine.ut2004:
-            attack.in_ut2004(ut2004)
+    launch = Launch(quake2, ut2004)
+    Attack(settings, load(experiment), launch, seed, port, spectate, not no_browser).play(engine)

@@ -44,6 +44,8 @@ class Engine:
     """A module with `UNITS`, `check` and `open_physics`, if dodge runs on it in our process."""
     connector: str | None = None
     """Plays dodge against a daemon, for an engine that has the rules itself."""
+    attack: str | None = None
+    """Takes a `bridge.play.attack.Attack`, and lets a human be the attacker in dodge."""
     batches: bool = False
     """Whether each game depends on its own seed alone, so that runs may share an environment."""
 
@@ -65,9 +67,21 @@ class Engine:
 ENGINES = {
     engine.name: engine
     for engine in (
-        Engine("mock", arena="bridge.arena.mock", batches=True),
-        Engine("quake2", "bridge.arena.quake2:check_installed", arena="bridge.arena.quake2"),
-        Engine("ut2004", "bridge.ut2004.engine:check", connector="bridge.ut2004.engine:connect"),
+        Engine(
+            "mock", arena="bridge.arena.mock", attack="bridge.play.attack:in_browser", batches=True
+        ),
+        Engine(
+            "quake2",
+            "bridge.arena.quake2:check_installed",
+            arena="bridge.arena.quake2",
+            attack="bridge.play.attack:in_quake2",
+        ),
+        Engine(
+            "ut2004",
+            "bridge.ut2004.engine:check",
+            connector="bridge.ut2004.engine:connect",
+            attack="bridge.play.attack:in_ut2004",
+        ),
         Engine("gymnasium"),
     )
 }

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import math
+import pkgutil
 import sys
 import threading
 import webbrowser
@@ -18,6 +19,7 @@ from bridge.daemon.limits import Limits
 from bridge.daemon.server import Daemon, serve
 from bridge.daemon.session import Session
 from bridge.daemon.settings import Settings
+from bridge.env.engines import Launch, find_engine
 from bridge.errors import BridgeError
 from bridge.loop import in_background
 from bridge.play.browser.bookmark import open_bookmark
@@ -62,97 +64,106 @@ def learner_settings(
 
 @dataclass(frozen=True)
 class Attack:
-    """A human's game against a learner, with a daemon and a page in the background.
-
-    The engine runs on the calling thread, where Ctrl+C ends it.
-    """
+    """A human's game against a learner, with a daemon and a page in the background."""
 
     settings: Settings
     experiment: Experiment
-    seed: int | None = None
+    launch: Launch
+    seed: int | None
     """The user's own, if he gave one."""
-    port: int | None = None
+    port: int | None
     """The page's; 0 takes a free one."""
-    spectate: bool = False
+    spectate: bool
+    open_browser: bool
 
-    def in_browser(self, *, launch: bool) -> None:
-        """Plays the mock on a page, going on from where the last such game stopped."""
-        assert self.settings.state is not None
-        with contextlib.ExitStack() as stack:
-            file = stack.enter_context(open_bookmark(self.settings.state))
-            choices = opponents(self.settings, self.seed)
-            lobby = Lobby(choices, self.experiment, file, automatic=self.spectate)
-            page = PlayPage(stack.enter_context(lobby))
-            try:
-                port = file.bookmark.port if self.port is None else self.port
-                url = stack.enter_context(in_background(serve_page(page, port)))
-            except BridgeError:
-                if self.port is not None:
-                    raise
-                url = stack.enter_context(in_background(serve_page(page, 0)))
-            file.bookmark.port = urlsplit(url).port or 0
-            with self._announced(url):
-                if launch:  # some browsers do not return until they are closed
-                    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-                lobby.run()
+    def play(self, engine: str) -> None:
+        """Runs the engine on the calling thread, until the human quits or presses Ctrl+C."""
+        if not (attack := find_engine(engine).attack):
+            raise BridgeError(f"Nobody can play dodge on {engine}; leave the engine out.")
+        pkgutil.resolve_name(attack)(self)
 
-    def in_quake2(self, folder: Path | None) -> None:
-        """Plays in the real Quake II client."""
-        from bridge.play import quake2
-        from quake2_quagent.viewer import client
 
-        client.check(folder)
-        with self._daemon_with_page() as daemon:
-            quake2.play(
-                daemon.address,
-                seed=self.seed,
-                session=session_name(),
-                experiment=self.experiment,
-                spectate=self.spectate,
-                folder=folder,
-            )
+def in_browser(attack: Attack) -> None:
+    """Plays the mock on a page, going on from where the last such game stopped."""
+    settings = attack.settings
+    assert settings.state is not None
+    with contextlib.ExitStack() as stack:
+        file = stack.enter_context(open_bookmark(settings.state))
+        choices = opponents(settings, attack.seed)
+        lobby = Lobby(choices, attack.experiment, file, automatic=attack.spectate)
+        page = PlayPage(stack.enter_context(lobby))
+        try:
+            port = file.bookmark.port if attack.port is None else attack.port
+            url = stack.enter_context(in_background(serve_page(page, port)))
+        except BridgeError:
+            if attack.port is not None:
+                raise
+            url = stack.enter_context(in_background(serve_page(page, 0)))
+        file.bookmark.port = urlsplit(url).port or 0
+        with _announced(settings, url):
+            if attack.open_browser:  # some browsers do not return until they are closed
+                threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            lobby.run()
 
-    def in_ut2004(self, folder: Path | None) -> None:
-        """Starts a UT2004 server, and prints how to join it."""
-        from bridge.ut2004.folder import Folder
-        from bridge.ut2004.server import run_server
 
-        Folder.open(folder).check_ready()
-        with self._daemon_with_page() as daemon:
-            run_server(
-                folder,
-                self.experiment if self.spectate else replace(self.experiment, duration=DAY),
-                daemon.address,
-                seed=self.seed,
-                session=session_name(),
-                token=None,
-                speed=1.0,
-                human=not self.spectate,
-                on_ready=lambda advice: print(advice, flush=True),
-            )
+def in_quake2(attack: Attack) -> None:
+    """Plays in the real Quake II client."""
+    from bridge.play import quake2
+    from quake2_quagent.viewer import client
 
-    @contextlib.contextmanager
-    def _daemon_with_page(self) -> Iterator[Daemon]:
-        @contextlib.asynccontextmanager
-        async def serve_both() -> AsyncIterator[tuple[Daemon, str]]:
-            async with serve(self.settings) as daemon:
-                daemon.sessions.on_release.append(self._report)
-                async with serve_page(SessionsPage(daemon), self.port or 0) as url:
-                    yield daemon, url
+    client.check(attack.launch.quake2_folder)
+    with _daemon_with_page(attack) as daemon:
+        quake2.play(
+            daemon.address,
+            seed=attack.seed,
+            session=session_name(),
+            experiment=attack.experiment,
+            spectate=attack.spectate,
+            folder=attack.launch.quake2_folder,
+        )
 
-        with in_background(serve_both()) as (daemon, url), self._announced(url):
-            yield daemon
 
-    @contextlib.contextmanager
-    def _announced(self, url: str) -> Iterator[None]:
-        gc.freeze()  # a full collection would stall the game while it walks the compiler
-        with contextlib.suppress(KeyboardInterrupt):  # the ordinary way to leave
-            print(f"page at {url}", flush=True)
-            if self.settings.record:
-                print(f"Recording to {self.settings.record}.", file=sys.stderr)
-            print("Ctrl+C saves and quits.", file=sys.stderr)
-            yield
+def in_ut2004(attack: Attack) -> None:
+    """Starts a UT2004 server, and prints how to join it."""
+    from bridge.ut2004 import engine
 
-    def _report(self, session: Session) -> None:
+    engine.check(attack.launch)
+    with _daemon_with_page(attack) as daemon:
+        engine.connect(
+            attack.experiment if attack.spectate else replace(attack.experiment, duration=DAY),
+            daemon.address,
+            attack.launch,
+            seed=attack.seed,
+            session=session_name(),
+            token=None,
+            human=not attack.spectate,
+            on_ready=lambda advice: print(advice, flush=True),
+        )
+
+
+@contextlib.contextmanager
+def _daemon_with_page(attack: Attack) -> Iterator[Daemon]:
+    def report(session: Session) -> None:
         if score := session.score():
-            print_score(session.setup.name, self.settings, score.overall)
+            print_score(session.setup.name, attack.settings, score.overall)
+
+    @contextlib.asynccontextmanager
+    async def serve_both() -> AsyncIterator[tuple[Daemon, str]]:
+        async with serve(attack.settings) as daemon:
+            daemon.sessions.on_release.append(report)
+            async with serve_page(SessionsPage(daemon), attack.port or 0) as url:
+                yield daemon, url
+
+    with in_background(serve_both()) as (daemon, url), _announced(attack.settings, url):
+        yield daemon
+
+
+@contextlib.contextmanager
+def _announced(settings: Settings, url: str) -> Iterator[None]:
+    gc.freeze()  # a full collection would stall the game while it walks the compiler
+    with contextlib.suppress(KeyboardInterrupt):  # the ordinary way to leave
+        print(f"page at {url}", flush=True)
+        if settings.record:
+            print(f"Recording to {settings.record}.", file=sys.stderr)
+        print("Ctrl+C saves and quits.", file=sys.stderr)
+        yield

@@ -125,7 +125,7 @@ class Lobby:
             if isinstance(command, commands.Switch):
                 self._chosen = command.opponent
                 continue
-            if self.opponents[self._chosen].settings.brain:
+            while self.opponents[self._chosen].from_file:
                 self._chosen += 1  # the same controller without the brain
             self._end_match(self._chosen)
             self._bookmark.sessions.pop(self.opponents[self._chosen].key, None)

@@ -42,8 +42,12 @@ def session_notes(settings: Settings, *, resumed: bool, unused_brain: Path | Non
     if settings.controller.lacks_state_hook(dodge_problem(settings.actions)):
         now = "This bot started untrained. With no state() method, it forgets all when you stop."
         after_stop = f"{_GO_ON}. The plug-in will start untrained."
+    elif resumed:
+        now = "This bot goes on from your last game."
+    elif settings.controller.brain:
+        now = f"This bot is a copy of {printable(settings.controller.label)}, which stays as it is."
     else:
-        now = "This bot goes on from your last game." if resumed else "This bot started untrained."
+        now = "This bot started untrained."
     if settings.frozen:
         now += " It is frozen, and learns nothing."
     elif unused_brain:

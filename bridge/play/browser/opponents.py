@@ -9,6 +9,7 @@ from pathlib import Path
 from bridge.daemon.server import Daemon, serve
 from bridge.daemon.settings import Settings
 from bridge.logs import printable
+from bridge.storage.brain import Brain
 from bridge.web.mind import Mind
 from controllers import Spec
 from controllers.loading.catalogue import find
@@ -28,16 +29,23 @@ class Opponent:
     key: str
     """Equal for the same opponent in another start of `play`."""
 
+    @property
+    def from_file(self) -> bool:
+        """Whether it starts from a brain, and not from nothing."""
+        return bool(self.settings.brain or self.settings.controller.brain)
+
 
 def opponents(settings: Settings, seed: int | None) -> list[Opponent]:
     """The command line's choice first, then the built-in controllers. `seed` is the user's own."""
-    found = []
-    for spec in dict.fromkeys([settings.controller, *map(Spec, DODGERS)]):
+    found, given = [], settings.controller
+    for spec in dict.fromkeys([given, replace(given, brain=None, alias=None), *map(Spec, DODGERS)]):
         key = f"{spec} --actions {settings.actions}" + ("" if seed is None else f" --seed {seed}")
         if not spec.built_in:  # the same name means other code in another folder
             key += f" in {str(Path.cwd())!a}"
+        if isinstance(spec.brain, Brain):
+            key += f" from {spec.brain.header.revision}"
         own = replace(settings, controller=spec, brain=None)
-        found.append(Opponent(str(spec), _summary(spec), own, key))
+        found.append(Opponent(printable(spec.label), _summary(spec), own, key))
     if brain := settings.brain:
         key = ascii(str(brain.resolve()))
         found.insert(0, Opponent(printable(brain.name), str(settings.controller), settings, key))
@@ -45,6 +53,8 @@ def opponents(settings: Settings, seed: int | None) -> list[Opponent]:
 
 
 def _summary(spec: Spec) -> str:
+    if spec.brain:
+        return str(spec)
     built_in = find(spec.name)
     return built_in.summary.partition(";")[0] if built_in else "your plug-in"
 

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from quake2_quagent.host.real import ITEM_MODEL
+from quake2_quagent.kinds import Category, Kind
 from quake2_quagent.level import arena
 from quake2_quagent.maps import bsp
 from quake2_quagent.protocol import ITEMS
@@ -31,6 +32,13 @@ def triangles_of(model):
 def test_every_texture_and_item_has_art_of_its_own(files):
     assert len({files[f"textures/{name}.png"] for name in bsp.TEXTURES}) == len(bsp.TEXTURES)
     assert len({files[ITEM_MODEL.format(name)] for name in ITEMS}) == len(ITEMS) == 7
+
+
+def test_all_that_a_fight_holds_has_a_model_of_its_own(files):
+    arms = "machinegun railgun rocket_launcher bullets slugs rockets rocket bolt"
+    kinds = [Kind[name] for name in arms.upper().split()]
+    kinds += [kind for kind in Kind if kind.category is Category.ARMOUR or "_HEALTH" in kind.name]
+    assert len({files[kind.model] for kind in kinds}) == len(kinds) == 16
 
 
 def test_models_keep_to_the_clients_limits_and_have_their_skins(files):

@@ -1,4 +1,5 @@
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from bridge.quagent.client import connect
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.host.real import ITEM_MODEL
 from quake2_quagent.level import ARENA_HALF_WIDTH, REST_HEIGHT, arena
-from quake2_quagent.server import Server
+from quake2_quagent.server import MAX_LAYOUT, Server
 from quake2_quagent.viewer import client
 from quake2_quagent.viewer.client import LEAVING, Client
 from quake2_quagent.viewer.desktop import find_desktop
@@ -162,3 +163,21 @@ def test_wayland_is_handed_over_connected_and_secrets_are_not(tmp_path, monkeypa
         with compositor.accept()[0] as connection:
             assert connection.recv(5) == b"hello"
     assert "A_TOKEN" not in environment
+
+
+def test_a_client_that_stalls_in_a_crowd_is_not_dropped(screen):
+    with Server(arena(), real_time=True, bots=16) as server:
+        bots = [server.join(f"bot {n}", (-200, 50 * n, REST_HEIGHT)) for n in range(16)]
+        window = Client(server, LEAVING, spectator=False)
+        me = window.arrival(until(server, window.arrival)).slot
+        window.process.send_signal(signal.SIGSTOP)
+        try:
+            for frame in range(20):
+                server.show_hud(f"xl {frame}".ljust(MAX_LAYOUT))
+                for bot in bots:
+                    server.revive(bot, (-200, 50 * bot, REST_HEIGHT))
+                assert me in server.step(wait=False).players
+        finally:
+            window.process.send_signal(signal.SIGCONT)
+        window.show("xl 0 yt 0 picn i_health")
+        until(server, lambda _: (screen.where(green) or WIDTH) < 24)

@@ -8,10 +8,12 @@
     vsnprintf(text, sizeof text, format, values); \
     va_end(values)
 
-static void broadcast(int level, const char *format, ...) {
-    if (!human_slots || reviving) return; /* it would only fill the log */
-    FORMAT(text);
-    engine.broadcast(level, "%s", text);
+/* The engine drops a human for whom more than a packet of reliable messages waits. So he is spared
+   the game's announcements, and the skins of revived players, which have not changed. */
+static void broadcast(int level, const char *format, ...) { (void)level, (void)format; }
+
+static void set_string(int index, const char *text) {
+    if (!reviving || index < FIRST_SKIN) engine.set_string(index, text);
 }
 
 static void log_print(const char *format, ...) {
@@ -137,6 +139,7 @@ static char *args(void) { return word_count ? after_first_word : engine.args(); 
 static Engine altered_imports(void) {
     Engine altered = engine;
     altered.broadcast = broadcast;
+    altered.set_string = set_string;
     altered.log_print = log_print;
     altered.print = print;
     altered.centre_print = centre_print;

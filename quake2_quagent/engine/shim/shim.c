@@ -63,6 +63,7 @@ static void keep_inside(Edict *player, vec3 from) {
 static void think_human(Edict *player, Input *input) {
     Slot *slot = &slots[number_of(player)];
     memcpy(slot->last_angles, input->angles, sizeof slot->last_angles);
+    slot->heard = 1;
     if (slot->follow.target) return;
     vec3 from = {player->origin[0], player->origin[1], player->origin[2]};
     stock.think(player, input);
@@ -172,6 +173,21 @@ static void cover_view(PlayerState *state, Slot *slot) {
     for (int i = 0; i < 3; i++) state->origin[i] = view.end[i] * 8;
 }
 
+/* Status bars would pile up for a client that stalls, until the engine drops it. So the next one
+   waits until each human has been heard for long enough to have acknowledged the last. */
+static void send_status_bar(void) {
+    int ready = *status_bar;
+    for (int n = 1; n <= human_slots; n++) {
+        slots[n].frames_heard += slots[n].heard;
+        slots[n].heard = 0;
+        if (slots[n].life && slots[n].frames_heard < 3) ready = 0;
+    }
+    if (!ready) return;
+    engine.set_string(STATUS_BAR, status_bar);
+    *status_bar = 0;
+    for (int n = 1; n <= human_slots; n++) slots[n].frames_heard = 0;
+}
+
 static void run_frame(void) {
     if (!free_running->value) { /* the engine lets a new level settle */
         stock.run_frame();
@@ -180,6 +196,7 @@ static void run_frame(void) {
     }
     free_running->value = 0;
     step();
+    send_status_bar();
     for (int n = 1; n <= human_slots; n++) {
         if (!slots[slots[n].follow.target].life) slots[n].follow.target = 0;
         else cover_view(edict(n)->player, &slots[n]);
@@ -214,7 +231,7 @@ static void obey_for_player(const Order *order, const void *payload) {
 static void obey(const Order *order, const void *payload) {
     switch (order->kind) {
     case PROP: show_prop(order->subject, payload); break;
-    case HUD: engine.set_string(STATUS_BAR, payload); break;
+    case HUD: snprintf(status_bar, sizeof status_bar, " %s", (const char *)payload); break;
     case SPAWN: spawn_item(order->subject, payload); break;
     case REMOVE: remove_thing(order->subject); break;
     case RESTORE: restore(payload); break;

@@ -5,6 +5,7 @@ enum { MAX_WORDS = 16, MAX_USERINFO = 512 };
 typedef struct {
     int life; /* 0 while the slot is empty */
     int was_out, covered;
+    int heard, frames_heard; /* a human's input: in this frame, and since the last status bar */
     int earlier_frags;     /* the game's count starts again at each revival */
     int attacker, pickups; /* in this frame */
     int inventory_known, known_ammunition;
@@ -36,6 +37,7 @@ static int explosion_count;
 static char *words[MAX_WORDS], *after_first_word; /* the command of ours that is running */
 static int word_count;
 static int reviving;
+static char status_bar[MAX_STATUS_BAR]; /* the newest, until it has been sent */
 static int16_t *inventory_wanted; /* where the message that is being written goes instead */
 
 static Edict *edict(int number) { return (Edict *)(game->edicts + number * game->edict_size); }

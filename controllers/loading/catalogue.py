@@ -87,6 +87,7 @@ BUILT_INS = {
     "planner": BuiltIn(
         "learns a model of its world and plans ahead", "controllers.planner:Planner"
     ),
+    "ppo": BuiltIn("a neural network that all agents train, for any task", "controllers.ppo:Ppo"),
 }
 
 

@@ -30,6 +30,8 @@ def step(controller, observation, reward=0.0, did=0, status=Status.STEP):
 @pytest.mark.parametrize("name", BUILT_INS)
 class TestEveryBuiltIn:
     def test_an_agent_does_not_depend_on_its_batch(self, name):
+        if Spec(name).shared:
+            pytest.skip("its agents train one policy")
         together = feed(Spec(name).build(DODGE, [5, 6, 7]), [5, 6, 7], 0, 300)
         alone = feed(Spec(name).build(DODGE, [6]), [6], 0, 300)
         assert together[:, 1].tolist() == alone[:, 0].tolist()

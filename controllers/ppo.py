@@ -110,7 +110,8 @@ class Ppo(BatchController):
 
     shared = True
     executor: Executor | None = None
-    """Given one, a tick's learning runs there while the engine steps. The result is the same."""
+    """Given one, a tick's learning runs there while the engine steps, with the same result.
+    Whoever gives it holds BLAS to one thread meanwhile."""
 
     def __init__(
         self,
@@ -144,7 +145,7 @@ class Ppo(BatchController):
         )
         self._temperature = number("temperature", temperature, 0, 1)
         self._streams = self.keep(GENERATOR, rng.streams(seeds, "ppo"))
-        self._networks = _new_networks(problem, whole("hidden", hidden, 1, 1024), seeds[0])
+        self._networks = _new_networks(problem, whole("hidden", hidden, 1, 1024), sum(seeds))
         self._gradient = _new_networks(problem, hidden)
         self._rollouts = _new_rollouts(problem, self.agents, whole("n_steps", n_steps, 1, 4096))
         self._window = _new_batch(problem, batch_size)
@@ -166,7 +167,7 @@ class Ppo(BatchController):
                 self._rollouts.status.fill(Status.TRUNCATED)  # no later tick follows from these
                 chosen = _choose(*agent, self._streams, observations, self._temperature)
             else:
-                performed = did.reshape(self.agents, -1).astype(np.float32)
+                performed = did.reshape(self._rollouts.chosen.shape).astype(np.float32)
                 earned = rewards - self.problem.reward_neutral
                 _record(*agent, self._settings.gamma, observations, earned, performed, status)
                 chosen = _choose(*agent, self._streams, observations, 1.0)
@@ -179,7 +180,8 @@ class Ppo(BatchController):
     def insight(self, agent: int = 0) -> State:
         self._finish_learning()
         insight = dict(zip(DIAGNOSTICS, map(np.array, self._learner.diagnostics), strict=True))
-        return insight | {"activities": self._rollouts.outputs[agent].astype(np.float64)}
+        log_probs = self._rollouts.outputs[agent, : sum(self.problem.discrete)]
+        return insight | {"activities": np.exp(log_probs, dtype=np.float64)}
 
     @override
     def state(self) -> State:
@@ -274,7 +276,7 @@ def _update_moments(moments: Floats, index: int, value: float) -> None:
 
 @kernel
 def _softmax(outputs: Singles, sizes: Integers, temperature: float) -> Singles:
-    """Turns each discrete part's logits into log-probabilities in place; gives the probabilities."""
+    """Makes each discrete part's logits log-probabilities, in place. Gives the probabilities."""
     probs = np.empty(outputs.shape, np.float32)
     for row in range(len(outputs)):
         start = 0

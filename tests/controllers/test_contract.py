@@ -45,7 +45,7 @@ class Tally(BatchController):
 
 ALL = set(PROBLEMS)
 TAKES = dict.fromkeys(catalogue.BUILT_INS, frozenset()) | {
-    **dict.fromkeys(["idle", "random", Repeater, Repeaters, Tally], ALL),
+    **dict.fromkeys(["idle", "random", "ppo", Repeater, Repeaters, Tally], ALL),
     **dict.fromkeys(["strafe", "q-learning", "sarn-hand"], frozenset({"dodge"})),
     "sarn-40": {"dodge", "one choice", "several choices"},
     "planner": {"dodge", "one choice"},

@@ -8,24 +8,43 @@ from tickbridge import _shadowing
 if TYPE_CHECKING:
     from bridge.gym.parallel import parallel_env
     from bridge.storage.brain import Brain
+    from bridge.tasks import controls, senses
+    from bridge.tasks.game import Avatar, Game
+    from bridge.tasks.task import Task
     from controllers import BatchController, Controller, Problem, Status
+    from quake2_quagent.kinds import Kind
+    from quake2_quagent.plan import Plan
 
 _HOMES = {
+    "Avatar": "bridge.tasks.game",
     "BatchController": "controllers",
     "Brain": "bridge.storage.brain",
     "Controller": "controllers",
+    "Game": "bridge.tasks.game",
+    "Kind": "quake2_quagent.kinds",
+    "Plan": "quake2_quagent.plan",
     "Problem": "controllers",
     "Status": "controllers",
+    "Task": "bridge.tasks.task",
+    "controls": "bridge.tasks.controls",
     "parallel_env": "bridge.gym.parallel",
+    "senses": "bridge.tasks.senses",
 }
 
 __all__ = [
+    "Avatar",
     "BatchController",
     "Brain",
     "Controller",
+    "Game",
+    "Kind",
+    "Plan",
     "Problem",
     "Status",
+    "Task",
+    "controls",
     "parallel_env",
+    "senses",
 ]
 
 

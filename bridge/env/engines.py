@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from bridge.env.environment import Environment
 from bridge.errors import BridgeError
 from controllers.parameters import suggestion
+from controllers.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Playable(Protocol):
     @property
     def engine(self) -> str:
         """The name of the engine that runs it."""
+
+    @property
+    def problem(self) -> Problem:
+        """What a controller of it is told."""
 
     def open(self, games: int, launch: Launch) -> Environment:
         """An environment of that many games."""

@@ -1,0 +1,73 @@
+"""The task `duel`."""
+
+from typing import Any
+
+from typing_extensions import override
+
+from tickbridge import Avatar, Game, Task, controls, senses
+
+LEVEL = """
+S....S.....S
+............
+..##....#...
+..#.....#...
+........#...
+S...........
+...........S
+...#........
+...#.....#..
+...#....##..
+............
+S.....S....S
+"""
+
+
+class Duel(Task):
+    """Beat one opponent in a room with cover."""
+
+    players = 2
+    reward_scale = 2
+    controls = (
+        controls.Walk(),
+        controls.Strafe(),
+        controls.Turn(),
+        controls.Elevation(),
+        controls.Fire(),
+    )
+
+    def __init__(
+        self,
+        *,
+        opponent: Any = "random",
+        learners: int = 1,
+        weapon: str = "rocket_launcher",
+        seconds: float = 60,
+        level: str | None = None,
+    ) -> None:
+        self.opponent, self.learners, self.weapon = opponent, learners, weapon
+        self.seconds, self.level = seconds, level or LEVEL
+        self.senses = (
+            senses.Body(),
+            senses.Weapons([weapon]),
+            senses.Players(),
+            senses.Threat(),
+            senses.Rays(8, labels=False),
+        )
+
+    @override
+    def spawn(self, game: Game, player: Avatar) -> None:
+        player.arm(self.weapon, ammunition=round(10 * self.seconds))  # more than he can fire
+
+    @override
+    def reward(self, game: Game) -> list[float]:
+        return [
+            (player.damage_dealt - player.damage_taken) / 100 + player.scored - player.died
+            for player in game.players
+        ]
+
+    @override
+    def metrics(self, game: Game) -> dict[str, list[int]]:
+        return {
+            "frags": [player.frags for player in game.players],
+            "deaths": [player.deaths for player in game.players],
+        }

@@ -1,0 +1,23 @@
+"""What goes wrong in a task, put in its author's terms."""
+
+import traceback
+from pathlib import Path
+
+from bridge.errors import BridgeError
+
+_CALLERS = {Path(__file__).with_name(name) for name in ("environment.py", "catalogue.py")}
+
+
+class TaskError(BridgeError):
+    """A task broke its contract, or its code raised."""
+
+
+def blame(error: Exception, name: str) -> TaskError:
+    """An error that says where the code of `name` raised."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if Path(frame.filename) not in _CALLERS] or frames[-1:]
+    last = [frame for frame in theirs if frame.filename == theirs[0].filename][-1]
+    return TaskError(
+        f"{name}.{theirs[0].name} raised {type(error).__name__}: {str(error).rstrip('.')} "
+        f"({Path(last.filename).name}, line {last.lineno})."
+    )

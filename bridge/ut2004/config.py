@@ -5,8 +5,8 @@ import re
 from bridge.address import Address
 from bridge.arena.experiment import Experiment
 from bridge.errors import BridgeError
-from bridge.ut2004.folder import PACKAGE
 from bridge.ut2004.ini import Ini
+from bridge.ut2004.package import PACKAGE
 
 TICK_RATE = 120
 MAX_TEXT = 200
@@ -24,6 +24,7 @@ Parameters = dict[str, str | float]
 
 
 def experiment_parameters(experiment: Experiment) -> Parameters:
+    """The parameters that make the game play this experiment."""
     return {
         "Experiment": re.sub(r"[^\w .+-]", "_", experiment.name[:MAX_TEXT], flags=re.ASCII),
         "Duration": experiment.duration,
@@ -43,6 +44,7 @@ def experiment_parameters(experiment: Experiment) -> Parameters:
 def link_parameters(
     address: Address, seed: int | None, session: str | None, token: str | None
 ) -> Parameters:
+    """The parameters with which the game finds and greets a daemon."""
     if ":" in address.host:
         raise BridgeError(f"UT2004 has no IPv6; give the daemon's IPv4 address, not {address}.")
     return {
@@ -58,6 +60,9 @@ def configure(ini: Ini, parameters: Parameters, password: str) -> None:
     """Turns a copy of the user's ini into that of a private server with these parameters."""
     # These announce the server, serve web pages or load the user's mods.
     ini.remove("Engine.GameEngine", "ServerActors")
+    # Or the package's announcements and the engine's warnings would not be printed.
+    for channel in "ScriptLog", "ScriptWarning", "Warning":
+        ini.remove("Core.System", "Suppress", channel)
     ini.replace("Engine.AccessControl", "GamePassword", password)
     for (section, key), text in _PRIVATE_AND_QUICK.items():
         ini.replace(section, key, text)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 @contextlib.contextmanager
 def guarded(pid: int, *files: Path) -> Iterator[None]:
+    """If we are killed within the block, that process is ended and those files are removed."""
     # Away from our terminal and process group, so that what ends us does not end it.
     guard = subprocess.Popen(
         [sys.executable, "-I", "-S", __file__, str(pid), *files],

@@ -16,6 +16,8 @@ _MARKS = {
 
 
 class Ini:
+    """The contents of an ini file. Sections and keys are matched in any case."""
+
     def __init__(self, data: bytes) -> None:
         self._mark = next(mark for mark in _MARKS if data.startswith(mark))
         text = data.removeprefix(self._mark).decode(_MARKS[self._mark], "surrogatepass")
@@ -27,7 +29,8 @@ class Ini:
         return self._mark + "".join(self._lines).encode(_MARKS[self._mark], "surrogatepass")
 
     def values(self, section: str, key: str) -> list[str]:
-        return [self._lines[i].partition("=")[2].strip() for i in self._entries(section, key)]
+        """The value of each entry of that key."""
+        return [self._value(index) for index in self._entries(section, key)]
 
     def add(self, section: str, key: str, value: str) -> None:
         """Adds an entry after the last one of that key, or else at the head of the section."""
@@ -36,13 +39,19 @@ class Ini:
         entries = self._entries(section, key)
         self._insert((entries[-1] if entries else self._section(section)[0]) + 1, f"{key}={value}")
 
-    def remove(self, section: str, key: str) -> None:
+    def remove(self, section: str, key: str, value: str | None = None) -> None:
+        """Removes every entry of that key, or only those with this value."""
         for index in reversed(self._entries(section, key)):
-            del self._lines[index]
+            if value is None or self._value(index).strip('"').lower() == value.lower():
+                del self._lines[index]
 
     def replace(self, section: str, key: str, value: str) -> None:
+        """Makes this the only entry of that key."""
         self.remove(section, key)
         self.add(section, key, value)
+
+    def _value(self, index: int) -> str:
+        return self._lines[index].partition("=")[2].strip()
 
     def _insert(self, index: int, line: str) -> None:
         if index and not self._lines[index - 1].endswith(("\r", "\n")):

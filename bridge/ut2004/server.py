@@ -1,16 +1,10 @@
 """Runs one experiment on a UT2004 dedicated server."""
 
-import collections
 import contextlib
-import queue
 import re
 import secrets
 import socket
-import subprocess
-import tempfile
-import threading
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import structlog
@@ -18,22 +12,19 @@ import structlog
 from bridge.address import LOOPBACK, Address, is_loopback
 from bridge.arena.experiment import Experiment
 from bridge.errors import BridgeError
-from bridge.logs import printable
 from bridge.protocol.engine_side import read_reply
 from bridge.protocol.messages import Result
-from bridge.ut2004 import config
-from bridge.ut2004.folder import PACKAGE, UCC_FLAGS, Folder
-from bridge.ut2004.guard import guarded
+from bridge.ut2004 import config, ucc
+from bridge.ut2004.folder import Folder
+from bridge.ut2004.package import PACKAGE
+from bridge.ut2004.relay import Relay
 
 log = structlog.get_logger()
 
 SILENCE = 120.0
 """The seconds to wait for a line of OPDMGame's, which writes one every 20."""
-EXIT_SECONDS = 5.0
-LOG_LINES = 20
-FAILED_LOG = f"{PACKAGE}-failed.log"
 MIN_SPEED, MAX_SPEED = 0.1, 80.0
-"""The game lowers the speed further, to 80 times the controller's period."""
+"""The game lowers the speed further, so that a frame is shorter than the controller's period."""
 
 _ANNOUNCEMENT = re.compile(rf"(?:ScriptLog: )?{PACKAGE} (\w+): (.*)")
 
@@ -65,10 +56,8 @@ def run_server(
     }
     # multihome binds the link to the daemon as well, so it must be left out for a remote one.
     # A password then keeps strangers from joining.
-    local = is_loopback(address.host)
-    password = "" if local else secrets.token_hex(8)
-    ini, port = game.read_ini(), _free_port()
-    config.configure(ini, parameters, password)
+    password = "" if is_loopback(address.host) else secrets.token_hex(8)
+    port = free_port()
 
     def ready() -> None:
         place = f"{LOOPBACK}:{port}" + (password and f"?password={password}")
@@ -76,126 +65,65 @@ def run_server(
         advice = f"To {role}, start UT2004, press ~ for the console and type: open {place}"
         (on_ready or log.info)(advice)
 
-    with _private_file(game.system, bytes(ini)) as ini_path:
-        command = [
-            str(game.ucc),
-            "server",
-            f"{game.map_name()}?Game={PACKAGE}.OPDMGame",
-            # Bare file names, because Unreal cuts its command line at spaces.
-            f"-ini={ini_path.name}",
-            f"-log={ini_path.stem}.log",
-            f"-port={port}",
-            "-lanplay",
-            *([f"-multihome={LOOPBACK}"] if local else []),
-            *UCC_FLAGS,
-        ]
-        with _started(command, ini_path) as lines:
-            return _follow(lines, ready)
+    with contextlib.closing(Relay(address, token)) as relay:
+        parameters["Secret"] = relay.caller.secret
+        with serving(game, "OPDMGame", parameters, port, password) as server:
+            return _follow(server, relay, ready)
 
 
-def _free_port() -> int:
+def free_port() -> int:
+    """A UDP port at which players can join."""
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind((LOOPBACK, 0))
         return int(probe.getsockname()[1])
 
 
 @contextlib.contextmanager
-def _private_file(directory: Path, data: bytes) -> Iterator[Path]:
-    """An ini file for this run alone, which other users cannot read.
-
-    The log of the same name goes with it, unless the run fails.
-    """
-    try:
-        with tempfile.NamedTemporaryFile(
-            dir=directory, prefix=f"{PACKAGE}_", suffix=".ini", delete=False
-        ) as file:
-            file.write(data)
-    except PermissionError:
-        raise BridgeError(
-            f"Cannot write the server's ini file in {directory}; make that folder writable."
-        ) from None
-    path = Path(file.name)
-    try:
-        yield path
-    except BridgeError:
-        with contextlib.suppress(OSError):
-            path.with_suffix(".log").replace(directory / FAILED_LOG)
-        raise
-    finally:
-        path.unlink(missing_ok=True)
-        path.with_suffix(".log").unlink(missing_ok=True)
+def serving(
+    game: Folder, game_type: str, parameters: config.Parameters, port: int, password: str = ""
+) -> Iterator[ucc.Ucc]:
+    """A private server of one of the package's game types. With no password, it is on loopback."""
+    ini = game.read_ini()
+    config.configure(ini, parameters, password)
+    url = f"{game.map_name()}?Game={PACKAGE}.{game_type}"
+    interface = [] if password else [f"-multihome={LOOPBACK}"]
+    with ucc.running(game, ["server", url, f"-port={port}", "-lanplay", *interface], ini) as server:
+        yield server
 
 
-@contextlib.contextmanager
-def _started(command: list[str], ini: Path) -> Iterator[queue.SimpleQueue[str | None]]:
-    """Gives the server's lines of output, then None. It is gone when the block is left."""
-    lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-
-    def read(output: Iterable[str]) -> None:
-        for line in output:
-            lines.put(line.strip())
-        lines.put(None)
-
-    try:
-        process = subprocess.Popen(
-            command,
-            cwd=ini.parent,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
-    except OSError as error:
-        raise BridgeError(
-            f"{command[0]} does not start ({error.strerror}); "
-            "on Linux, it may lack the 32-bit system libraries."
-        ) from error
-    reader = threading.Thread(target=read, args=[process.stdout], daemon=True)
-    with contextlib.ExitStack() as guard:  # which stays until the server is gone
-        try:
-            reader.start()
-            guard.enter_context(guarded(process.pid, ini, ini.with_suffix(".log")))
-            yield lines
-        finally:
-            process.terminate()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(EXIT_SECONDS)
-            process.kill()
-            process.wait()
-            reader.join(EXIT_SECONDS)
-            if process.stdout and not reader.is_alive():
-                process.stdout.close()
+def announcement(line: str) -> tuple[str, str] | None:
+    """The kind and the text of a line that the package has logged for us, if this is one."""
+    found = _ANNOUNCEMENT.fullmatch(line)
+    return (found[1], found[2]) if found else None
 
 
-def _follow(lines: queue.SimpleQueue[str | None], ready: Callable[[], None]) -> Result:
+def _follow(server: ucc.Ucc, relay: Relay, ready: Callable[[], None]) -> Result:
     """Acts on what OPDMGame announces, until it has finished or failed."""
-    recent: collections.deque[str] = collections.deque(maxlen=LOG_LINES)
-    stage, deadline = "while loading the map and the package", time.monotonic() + SILENCE
-
-    def failure(sentence: str) -> BridgeError:
-        return BridgeError("\n  ".join(map(printable, [f"{sentence} The server's log:", *recent])))
-
-    while True:
-        if time.monotonic() > deadline:
-            raise failure(f"UT2004 stalled for {SILENCE:g} s {stage}.")
-        try:
-            line = lines.get(timeout=0.5)  # short, since Ctrl+C cannot break this wait on Windows
-        except queue.Empty:
-            continue
-        if line is None:
-            raise failure(f"UT2004 stopped {stage}.")
-        recent.append(line)
-        if not (announcement := _ANNOUNCEMENT.fullmatch(line)):
-            continue
-        deadline = time.monotonic() + SILENCE
-        match announcement.groups():
-            case "ready", _:
-                stage = "during the experiment"
-                ready()
-            case "note", text:
-                log.warning(text)
-            case "failed", text:
-                raise failure(text)
-            case "finished", text if isinstance(result := read_reply(text.encode()), Result):
-                return result
+    stage, has_listened, why = "while loading the map and the package", False, ""
+    try:
+        for kind, text in filter(None, map(announcement, server.lines(SILENCE))):
+            match kind:
+                case "ready":
+                    stage = "during the experiment"
+                    ready()
+                case "note":
+                    log.warning(text)
+                case "unlinked":
+                    why = text
+                case "listening":
+                    if not has_listened:
+                        log.warning(
+                            f"UT2004 could not connect to the daemon ({why}), so it listens for "
+                            "the launcher, which relays. Its port may be open on every interface, "
+                            "but it answers only to a one-time secret."
+                        )
+                    has_listened = True
+                    relay.connect(int(text))
+                case "failed":
+                    raise server.failure(f"{relay.trouble} {text}".strip())
+                case "finished" if isinstance(result := read_reply(text.encode()), Result):
+                    return result
+            server.allow(SILENCE)
+    except TimeoutError:
+        raise server.failure(f"UT2004 stalled for {SILENCE:g} s {stage}.") from None
+    raise server.failure(f"UT2004 stopped {stage}.")

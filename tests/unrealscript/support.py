@@ -2,9 +2,8 @@
 
 import contextlib
 import functools
+import json
 import sys
-
-import pytest
 
 from bridge.address import Address
 from bridge.daemon.server import serve_in_background
@@ -12,16 +11,24 @@ from bridge.daemon.settings import Settings
 from bridge.protocol.daemon_side import read_tick
 from bridge.protocol.engine_side import read_reply
 from bridge.ut2004 import config
-from bridge.ut2004.folder import DEFAULT_MAP, shipped_sources
+from bridge.ut2004.folder import DEFAULT_MAP, Folder
 from bridge.ut2004.ini import Ini
-from bridge.ut2004.install import install
+from bridge.ut2004.install import copy_sources
+from bridge.ut2004.package import sources
 from controllers import Spec
 from tests.support import ROOT
 from tests.unrealscript.evaluator.actors import STAND_INS
 from tests.unrealscript.evaluator.translate import load
-from tests.unrealscript.evaluator.world import World
+from tests.unrealscript.evaluator.world import Build, World
 
+UCC = "System/UCC.exe" if sys.platform == "win32" else "System/UCC"
+STOCK = ["Core", "Engine", "IpDrv", "Gameplay", "UnrealGame", "XGame", "XWeapons"]
+BUILD_LABEL = "UT2004_v3374_[stand-in]"
 USER_INI = b"""\
+[Core.System]
+Suppress=DevLoad
+Suppress=ScriptLog
+
 [Engine.GameEngine]
 ServerActors=IpDrv.MasterServerUplink
 ServerActors=UWeb.WebServer
@@ -29,6 +36,7 @@ ServerActors=UWeb.WebServer
 [Editor.EditorEngine]
 EditPackages=Core
 EditPackages=Engine
+EditPackages=BrokenMod
 CacheSizeMegs=32
 
 [IpDrv.MasterServerUplink]
@@ -36,18 +44,22 @@ DoUplink=True
 """.replace(b"\n", b"\r\n")
 
 
+def source_texts():
+    return {
+        name.removesuffix(".uc"): data.decode().replace("\r\n", "\n")
+        for name, data in sources().items()
+    }
+
+
 @functools.cache
 def package(*fault):
     """The compiled classes. A fault is a class's name, some text in it, and what replaces that."""
-    sources = {
-        name.removesuffix(".uc"): data.decode().replace("\r\n", "\n")
-        for name, data in shipped_sources().items()
-    }
+    texts = source_texts()
     if fault:
         name, old, new = fault
-        assert sources[name].count(old) == 1
-        sources[name] = sources[name].replace(old, new)
-    return load(sources, STAND_INS)
+        assert texts[name].count(old) == 1
+        texts[name] = texts[name].replace(old, new)
+    return load(texts, STAND_INS)
 
 
 @contextlib.contextmanager
@@ -57,12 +69,14 @@ def daemon(controller="idle", **settings):
         yield running.address
 
 
-def game(address, experiment, options="", *, seed=1, token=None, fault=(), level=None):
+def game(
+    address, experiment, options="", *, seed=1, token=None, secret="", fault=(), level=None, **build
+):
     """A world with the ini file that the launcher would write, to use in a `with` block."""
     ini = Ini(b"")
     link = config.link_parameters(Address(*address), seed, None, token)
-    config.configure(ini, config.experiment_parameters(experiment) | link, "")
-    return contextlib.closing(World(package(*fault), options, ini, level))
+    config.configure(ini, config.experiment_parameters(experiment) | link | {"Secret": secret}, "")
+    return contextlib.closing(World(package(*fault), options, ini, level, build=Build(**build)))
 
 
 def ticks(world):
@@ -77,23 +91,40 @@ def result(world):
     return read_reply(text.encode())
 
 
-def write_ucc(root, code):
-    ucc = root / "System" / "ucc-bin"
-    ucc.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$0.py" "$@"\n')
-    ucc.with_suffix(".py").write_text(f"import sys\nsys.path.insert(0, {str(ROOT)!r})\n{code}\n")
-    ucc.chmod(0o755)
-
-
-def make_ut2004(parent, installed=False):
-    """A UT2004 folder whose ucc is the evaluator."""
+def write_ucc(root, code, name=UCC):
+    """Makes a program of Python code."""
+    ucc = root / name
+    ucc.parent.mkdir(exist_ok=True)
+    script = f"import sys\nsys.path.insert(0, {str(ROOT)!r})\n{code}\n"
+    ucc.with_suffix(".py").write_text(script, "utf-8")
     if sys.platform == "win32":
-        pytest.skip("the stand-in ucc is a shell script")
+        from distlib.scripts import ScriptMaker
+
+        # Its launcher runs a script that has a line of this form.
+        ucc.with_suffix(".py").write_text(f"#!python\n{script}", "utf-8")
+        maker = ScriptMaker(str(ucc.parent), str(ucc.parent))
+        maker.force = maker.clobber = True
+        maker.make(ucc.with_suffix(".py").name)
+    else:
+        ucc.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$0.py" "$@"\n', "utf-8")
+        ucc.chmod(0o755)
+
+
+def evaluator(**build):
+    """The code of a ucc that is the evaluator, with these fields of a `Build`."""
+    return f"from tests.unrealscript.evaluator.ucc import main\nmain(**{build!r})"
+
+
+def make_ut2004(parent, installed=False, **build):
+    """A UT2004 folder whose ucc is the evaluator."""
     root = parent / "Unreal Tournament 2004"
-    for name in "System/Core.u", "System/Engine.u", f"Maps/{DEFAULT_MAP}.ut2":
+    for name in [*(f"System/{package}.u" for package in STOCK), f"Maps/{DEFAULT_MAP}.ut2"]:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).touch()
-    (root / "System" / "UT2004.ini").write_bytes(USER_INI)
-    write_ucc(root, "from tests.unrealscript.evaluator.ucc import main\nmain()")
-    if installed:
-        install(root, lambda _: None)
+    (root / "System/UT2004.ini").write_bytes(USER_INI)
+    (root / "System/Build.ini").write_text(f"[BuildVersion]\nLabel={BUILD_LABEL}\n")
+    write_ucc(root, evaluator(**build))
+    if installed:  # as `install` leaves it, without the time that compiling takes
+        copy_sources(Folder.open(root), lambda _: None)
+        (root / "System/Tickbridge.u").write_text(json.dumps(source_texts()))
     return root

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.unrealscript.evaluator.actors import STAND_INS
-from tests.unrealscript.evaluator.symbols import CompileError
+from tests.unrealscript.evaluator.symbols import CompileError, CompilerHang
 from tests.unrealscript.evaluator.translate import load
 from tests.unrealscript.support import package
 
@@ -87,6 +87,12 @@ def test_refusals(body, cause):
 def test_a_fault_in_the_package_is_caught(fault, cause):
     with pytest.raises(CompileError, match=cause):
         package(*fault)
+
+
+@pytest.mark.parametrize("comment", [r'// an open "quote\" and \"', r"// one \" alone"])
+def test_escaped_quotes_that_hang_ucc_are_caught(comment):
+    with pytest.raises(CompilerHang, match=r"Probe.uc\(7\)"):
+        run(f"return Command;  {comment}")
 
 
 @pytest.mark.parametrize(

@@ -99,3 +99,34 @@ def test_a_human_can_only_watch_an_automatic_experiment():
         world.run(5)
     assert player.view_target is world.learner
     assert ticks(world)[-1].shots == 2
+
+
+def test_a_humans_rockets_never_lock_on(world):
+    world.shoot(world.join(), world.learner.Location, aimed_for=86_400)
+    world.run(0.2)
+    assert ticks(world)[-1].p
+
+
+def test_a_human_cannot_throw_his_weapon_away(world):
+    player = world.join()
+    player.throw_weapon()
+    assert player.Pawn.Weapon
+
+
+def test_a_reset_does_not_kill_a_human_who_stands_on_the_learners_spot(world):
+    body, spot = world.join().Pawn, world.learner.Location
+    start = body.Location
+    world.learner.SetLocation(spot + Vector(0, 2000, 0))  # past the edge
+    body.SetLocation(spot)
+    world.run(0.1)
+    assert (body.Location, world.learner.Location) == (start, spot)
+
+
+def test_a_human_who_comes_before_the_arena_is_built_is_put_into_it():
+    with (
+        daemon() as address,
+        game(address, NAMED["direct"], "?bHuman=True", joined_early=True) as world,
+    ):
+        world.run(1)
+    assert world.running
+    assert (world.learner.Location - world.game.Attacker.Pawn.Location) == Vector(1350, 0, 0)

@@ -49,7 +49,27 @@ def test_the_game_gives_up_on_an_absent_daemon(vacant):
     with game(vacant.getsockname(), SHORT, "?Timeout=1") as world:
         world.run(2)
     assert not world.running
-    assert f"failed: No daemon answered at 127.0.0.1:{vacant.getsockname()[1]}" in world.logged[-1]
+    assert (
+        f"failed: The link to the daemon at 127.0.0.1:{vacant.getsockname()[1]}" in world.logged[-1]
+    )
+    assert "step Open, state STATE_Connecting, error 10035" in world.logged[-1]
+
+
+def test_a_failed_link_names_the_step_that_failed(vacant):
+    with game(vacant.getsockname(), SHORT, "?Timeout=0.3", broken={"BindPort"}) as world:
+        world.run(1)
+    assert "step BindPort, state STATE_Initialized, error 10050" in world.logged[-1]
+
+
+@pytest.mark.parametrize("broken", [set(), {"Closed"}], ids=["with the event", "without it"])
+def test_a_link_is_destroyed_but_only_once_it_has_closed(broken):
+    with daemon() as address, game(address, SHORT, broken=broken) as world:
+        world.run(0.5)
+        (first,) = world.links
+        world.game.Session.DropLink()
+        world.run(6)
+    assert first.bDeleteMe
+    assert len(world.links) == 1
 
 
 def test_a_dropped_link_resumes_the_session_with_a_break(tmp_path):
@@ -93,7 +113,7 @@ def test_a_listener_that_never_answers_is_given_up(vacant, monkeypatch):
     vacant.listen()
     with game(vacant.getsockname(), SHORT, "?Timeout=1") as world:
         world.run(2)
-    assert "failed: No daemon answered" in world.logged[-1]
+    assert "step hello, state STATE_Connected" in world.logged[-1]
     assert not ticks(world)
 
 
@@ -141,7 +161,7 @@ def test_replies_may_come_in_pieces_over_several_frames():
     ("old", "new"),
     [
         ("        return false;", '{ Inbox = ""; return false; }'),
-        ("Inbox $= Text;\n}", "Inbox = Text;\n}"),
+        ("(!bHungUp)\n        Inbox $= Text;", "(!bHungUp)\n        Inbox = Text;"),
         ("Mid(Outbox, Max(SendText(Outbox), 0))", "Left(Outbox, 0 * SendText(Outbox))"),
     ],
     ids=["a partial line is dropped", "a piece is overwritten", "an unsent tail is dropped"],

@@ -16,7 +16,7 @@ from bridge.lab.job import Job
 from bridge.protocol.messages import ACTIONS, Tick
 from bridge.ut2004.config import experiment_parameters
 from controllers import Spec
-from tests.unrealscript.evaluator.world import Map, World
+from tests.unrealscript.evaluator.world import Build, Map, World
 from tests.unrealscript.players import routine
 from tests.unrealscript.support import daemon, game, package, result, ticks
 
@@ -124,11 +124,12 @@ def test_the_parameters_cover_the_experiment_and_have_its_defaults():
     assert {key: getattr(defaults, key) for key in values} == values
 
 
-def test_every_parameter_but_the_token_is_a_url_option():
+def test_every_parameter_but_the_secrets_is_a_url_option():
     kinds = package()["OPParameters"].config
     options = "".join(f"?{name.upper()}=1" for name in kinds)
     parameters = World(package(), options).game.Params
-    assert [name for name in kinds if getattr(parameters, name) not in (1, "1")] == ["Token"]
+    kept = [name for name in kinds if getattr(parameters, name) not in (1, "1")]
+    assert kept == ["Token", "Secret"]
 
 
 def first_sights(address, seed, options=""):
@@ -195,7 +196,7 @@ def test_the_learner_fires_at_the_launchers_rate_and_hurts_nobody():
     [
         ({"level": Map(half_size=2100)}, "no open space 4000 units across"),
         ({"level": Map(pane=500)}, "line of fire is blocked"),
-        ({"level": Map(gravity=330)}, "Gravity"),
+        ({"level": Map(low_gravity_below=math.inf)}, "Gravity"),
         ({"fault": ("OPFloor", "bBlockActors=True", "bBlockActors=False")}, "no level floor"),
         ({"options": "?Interval=soon"}, "Interval must be"),
     ],
@@ -206,3 +207,48 @@ def test_a_bad_start_is_logged_and_ends_the_server(setting, cause):
     assert line.startswith("Tickbridge failed: ")
     assert cause in line
     assert not world.running
+
+
+def test_a_bad_spot_is_passed_over():
+    level = Map(low_gravity_below=-7000)
+    with daemon() as address, game(address, BRISK, level=level) as world:
+        assert result(world).ticks == 260
+    assert world.floor > level.low_gravity_below
+    assert len(world.game.DynamicActors(world.classes["OPFloor"])) == 1
+
+
+def test_a_pawn_that_falls_through_the_floor_yields_no_result():
+    with daemon() as address, game(address, BRISK, floor_carries=False) as world:
+        world.run()
+    assert world.logged[-1].startswith("Tickbridge failed: A player fell through")
+
+
+def test_started_from_a_menu_it_does_not_quit_the_whole_game():
+    world = World(package(), build=Build(dedicated=False))
+    world.run(1)
+    assert world.running
+    assert "on a dedicated server only" in world.logged[-1]
+
+
+def test_slow_frames_lower_the_speed_and_lose_no_tick():
+    with (
+        daemon() as address,
+        game(address, NAMED["direct"], "?Speedup=8", frames_a_second=35) as world,
+    ):
+        assert result(world).ticks == 1200
+    assert all(abs(tick.time - tick.n / 10) <= 0.05 for tick in ticks(world))
+    assert world.time == pytest.approx(120, abs=1)  # the physics has kept step with the clock
+    lowered, late = (line for line in world.logged if "note" in line)
+    assert "A frame took 28 ms, so the speed is lowered to 2.35" in lowered
+    assert late.endswith("made a tick late: 1")
+
+
+def test_the_speed_comes_back_after_a_hitch():
+    with daemon() as address, game(address, BRISK, "?Speedup=8") as world:
+        world.run(1)
+        world.build = Build(frames_a_second=20)
+        world.run(1)
+        assert world.level.TimeDilation < 2
+        world.build = Build()
+        assert result(world).ticks == 260
+    assert world.level.TimeDilation > 6

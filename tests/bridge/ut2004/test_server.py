@@ -2,6 +2,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import time
 
@@ -11,11 +12,11 @@ from bridge.address import Address
 from bridge.arena.experiment import NAMED
 from bridge.errors import BridgeError
 from bridge.protocol.engine_side import read_reply
-from bridge.ut2004 import server
+from bridge.ut2004 import server, ucc
 from bridge.ut2004.ini import Ini
 from tests.quake2_quagent.support import is_running
 from tests.support import eventually, refusal, running, tickbridge
-from tests.unrealscript.support import daemon, make_ut2004, write_ucc
+from tests.unrealscript.support import daemon, evaluator, make_ut2004, write_ucc
 
 SPY = """
 import json, os, pathlib, time
@@ -78,6 +79,25 @@ def test_run_scores_independent_runs(root):
     assert cell["overall"] == pytest.approx(0.81, abs=0.03)
 
 
+def test_where_open_is_broken_the_launcher_relays_and_says_so(root):
+    write_ucc(root, evaluator(broken={"Open"}))
+    done = tickbridge(
+        *("run", "--engine", "ut2004", "--ut2004", root, "--speed", 8, "--json"),
+        *("--controller", "strafe", "--experiment", "direct", "--runs", 1),
+    )
+    assert json.loads(done.stdout)[0]["overall"] == pytest.approx(0.81, abs=0.03)
+    assert "(step Open, state STATE_Connecting, error 10035), so it listens" in done.stderr
+    assert "every interface" in done.stderr
+
+
+def test_an_absent_daemon_is_named_by_the_relay(root):
+    with socket.socket() as vacant:
+        vacant.bind(("127.0.0.1", 0))
+        address = Address(*vacant.getsockname())
+        with pytest.raises(BridgeError, match=f"could not reach the daemon at {address}.*serve"):
+            launch(root, address, patience=4)
+
+
 def test_the_daemons_refusal_reaches_the_user(root):
     with daemon(token="secret") as address:
         message = refusal("engine", "ut2004", "--ut2004", root, "--connect", address)
@@ -85,7 +105,7 @@ def test_the_daemons_refusal_reaches_the_user(root):
 
 
 def test_the_server_is_private_and_reaped_even_if_it_ignores_us(root, monkeypatch):
-    monkeypatch.setattr(server, "EXIT_SECONDS", 0.2)
+    monkeypatch.setattr(ucc, "EXIT_SECONDS", 0.2)
     deaf = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN)"
     write_ucc(root, SPY + deaf + FINISH + HANG)
     advice = []
@@ -118,7 +138,7 @@ def test_a_server_that_cannot_keep_to_loopback_gets_a_password(root):
 def test_a_crash_names_the_stage_and_shows_the_log(root):
     write_ucc(root, SPY + r"sys.stdout.buffer.write(b'Critical: \x1b[2J\xff no map')")
     with pytest.raises(
-        BridgeError, match=r"stopped while loading.*\n  Critical: \\x1b\[2J. no map"
+        BridgeError, match=r"stopped while loading.*\nUCC said:\n  Critical: \\x1b\[2J. no map"
     ):
         launch(root)
     assert_reaped(root)

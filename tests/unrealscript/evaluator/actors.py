@@ -12,16 +12,14 @@ ORIGIN, LEVEL = Vector(), Rotator()
 class Actor:
     def Spawn(self, cls, owner=None, tag=None, location=None, rotation=None):
         actor = self.world.new(cls)
-        actor.Level, actor.PhysicsVolume = self.Level, self.PhysicsVolume
+        actor.Level, actor.Owner = self.Level, owner
         actor.Instigator, actor.Location = self.Instigator, location or self.Location
+        actor.PhysicsVolume = self.world.volume_at(actor.Location)
         self.world.actors.append(actor)
         actor.begin(rotation or LEVEL)
         return actor
 
     def begin(self, rotation):
-        pass
-
-    def run_frame(self):
         pass
 
     def Destroy(self):
@@ -65,8 +63,11 @@ class RocketProj:
             bot.ReceiveProjectileWarning(self)
 
 
-class Weapon:
+class RocketLauncher:
     ammo = 12
+
+    def begin(self, rotation):
+        self.LockRequiredTime = 1.25
 
     def MaxOutAmmo(self):
         self.ammo = 30
@@ -92,7 +93,10 @@ class Pawn:
 
     def CreateInventory(self, name):
         assert name == "XWeapons.RocketLauncher"
-        self.carried = self.world.new(self.world.classes["Weapon"])
+        self.carried = self.Spawn(self.world.classes["RocketLauncher"])
+
+    def FindInventoryType(self, cls):
+        return self.carried if isinstance(self.carried, cls) else None
 
     def take_damage(self, damage, instigator, push):
         """`push` is the change of velocity, away from the blast."""
@@ -125,6 +129,10 @@ class Controller:
 class PlayerController:
     def Restart(self):
         pass
+
+    def throw_weapon(self):
+        if self.world.game.bAllowWeaponThrowing:
+            self.Pawn.Weapon = None
 
     def SetViewTarget(self, target):
         self.view_target = target
@@ -159,11 +167,14 @@ class DeathMatch:
 
     def InitGame(self, options, error):
         self.TimeLimit, self.GoalScore = 20, 25
+        self.bAllowWeaponThrowing = True
         return None, error
 
     def StartMatch(self):
         assert not self.NeedPlayers(), "stock bots would join"
         assert not self.TimeLimit, "the map would change"
+        for player in self.DynamicActors(self.world.classes["PlayerController"]):
+            self.RestartPlayer(player)
 
     def RestartPlayer(self, controller):
         assert isinstance(controller, PlayerController) or not self.TooManyBots(controller)
@@ -191,6 +202,6 @@ class DeathMatch:
 
 STAND_INS = {"Object": ObjectFunctions} | {
     mixin.__name__: mixin
-    for mixin in (Actor, RocketProj, Weapon, Pawn, Controller, PlayerController, Bot,
+    for mixin in (Actor, RocketProj, RocketLauncher, Pawn, Controller, PlayerController, Bot,
                   PlayerReplicationInfo, DeathMatch, TcpLink)
 }  # fmt: skip

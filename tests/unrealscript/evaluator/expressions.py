@@ -149,7 +149,13 @@ class Expressions:
         return Value(value.type, f"(-{value.code})")
 
     def binary(self, left, operator, right):
-        return self.operate(self.visit(left), operator.children[0].lower(), self.visit(right))
+        left = self.visit(left)
+        # After an enum, ucc knows the names of its values, whichever class declares them.
+        if right.data == "name" and right.children[0] in self.symbols.enums.get(left.type, ()):
+            right = Value(left.type, repr(str(right.children[0])))
+        else:
+            right = self.visit(right)
+        return self.operate(left, operator.children[0].lower(), right)
 
     def operate(self, left, operator, right):
         if operator in ("$", "@"):
@@ -158,7 +164,7 @@ class Expressions:
         types = {left.type, right.type}
         objects = types <= {"none", *self.symbols.classes}
         if operator in ("==", "!=") and (
-            objects or (len(types) == 1 and types <= self.symbols.enums)
+            objects or (len(types) == 1 and types <= self.symbols.enums.keys())
         ):
             return Value("bool", f"({left.code} {operator} {right.code})")
         widened = ["float" if value.type == "int" else value.type for value in (left, right)]

@@ -4,6 +4,7 @@ A type is a lower-case string: `int`, `vector`, `pawn`, `class<pawn>`, `array<pa
 """
 
 import functools
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +19,10 @@ KEYWORDS = {"state", "event", "class", "default", "stop", "goto", "global", "sta
 
 class CompileError(Exception):
     """The source is wrong, or lies outside the subset."""
+
+
+class CompilerHang(CompileError):
+    """The real ucc would never come back from this source."""
 
 
 @dataclass
@@ -102,7 +107,7 @@ def element(type_):
 class Symbols:
     def __init__(self, sources):
         """`sources` maps each file's stem to its text."""
-        self.classes, self.structs, self.enums, self.package = {}, {}, set(), []
+        self.classes, self.structs, self.enums, self.package = {}, {}, {}, []
         for node in parse((HERE / "stock.txt").read_text(), "table"):
             if node.data == "header":
                 cls = self._add_class(node)
@@ -136,6 +141,10 @@ class Symbols:
             return
         if not sources[stem].isascii():
             raise CompileError(f"{stem}.uc is not ASCII")
+        for number, line in enumerate(sources[stem].splitlines(), 1):
+            quotes = re.findall(r'\\?"', line)
+            if quotes and set(quotes[1:] or quotes) == {r"\""}:  # even in a comment
+                raise CompilerHang(f"{stem}.uc({number}): ucc hangs on these escaped quotes")
         header, *members = parse(sources[stem], "source")
         name, parent, _ = header.children
         if name != stem or parent is None:
@@ -170,7 +179,7 @@ class Symbols:
                 for each in fields:
                     self._add_member(struct, each)
             case "enum", [name, *values]:
-                self.enums.add(name.lower())
+                self.enums[name.lower()] = values
                 for value in values:
                     self._declare(cls, Constant(str(value), name.lower(), str(value)))
             case "defaults", lines:

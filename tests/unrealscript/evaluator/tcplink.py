@@ -12,13 +12,14 @@ import socket
 from tests.unrealscript.evaluator.values import IpAddr
 
 REPLY_SECONDS = 120
+WOULD_BLOCK, NO_NETWORK = 10035, 10050  # Winsock's numbers
 
 
 class TcpLink:
     def __init__(self):
         super().__init__()
         self.LinkState = "STATE_Initialized"
-        self.socket = None
+        self.socket, self.error, self.accepted = None, 0, False
         self.allowance = 0  # of bytes that can still be read in this frame
         self.unfinished = ""  # the part of a line that has been sent
         self.arrivals = collections.deque()  # game time and text; "" is the end of the stream
@@ -28,7 +29,16 @@ class TcpLink:
         assert address.is_loopback
         self.Resolved(IpAddr(int(address), 0))
 
+    def GetLastError(self):
+        return self.error
+
+    def _is_broken(self, name):
+        self.error = NO_NETWORK * (name in self.world.build.broken)
+        return bool(self.error)
+
     def BindPort(self):
+        if self._is_broken("BindPort"):
+            return 0
         self.socket = socket.socket()
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.socket.bind(("127.0.0.1", 0))
@@ -36,17 +46,46 @@ class TcpLink:
         return self.socket.getsockname()[1]
 
     def Open(self, address):
-        """As in the engine, a refused attempt just never completes."""
+        """As in the engine, a refused attempt just never completes. Nor does a broken one."""
         assert self.LinkState == "STATE_Ready"
         self.LinkState = "STATE_Connecting"
         peer = str(ipaddress.IPv4Address(address.Addr)), address.Port
-        self.accepted = self.socket.connect_ex(peer) == 0
+        self.accepted = not self._is_broken("Open") and self.socket.connect_ex(peer) == 0
+        self.error = WOULD_BLOCK
+        return True
+
+    def Listen(self):
+        assert self.LinkState == "STATE_Ready"
+        if self._is_broken("Listen"):
+            return False
+        self.socket.listen()
+        self.LinkState = "STATE_Listening"
         return True
 
     def Close(self):
-        self.socket.close()
-        self.LinkState = "STATE_Initialized"
+        """It takes until the next frame."""
+        if self.LinkState != "STATE_Initialized":
+            self.LinkState = "STATE_ConnectClosePending"
         return True
+
+    def Destroy(self):
+        assert self.LinkState == "STATE_Initialized", "destroyed before it has closed"
+        return super().Destroy()
+
+    def release(self):
+        if self.socket:
+            self.socket.close()
+        self.LinkState = "STATE_Initialized"
+
+    def _finish_closing(self):
+        self.release()
+        if "Closed" not in self.world.build.broken:
+            self.Closed()
+
+    def _accept(self):
+        caller = self.Spawn(self.AcceptClass, self)
+        caller.socket, caller.LinkState = self.socket.accept()[0], "STATE_Connected"
+        caller.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def SendText(self, text):
         assert self.LinkState == "STATE_Connected"
@@ -66,10 +105,20 @@ class TcpLink:
         text = self._take()
         return len(text), text
 
-    def run_frame(self):
+    def run_frame(self, seconds):
+        if self.LifeSpan:
+            self.LifeSpan -= seconds
+            if self.LifeSpan <= 0:
+                self.Destroy()
+                return
         self.allowance = self.world.bytes_a_frame
         if self.LinkState == "STATE_Connecting" and self.accepted:
             self.LinkState = "STATE_Connected"
+        elif self.LinkState == "STATE_ConnectClosePending":
+            self._finish_closing()
+        elif self.LinkState == "STATE_Listening":
+            while select.select([self.socket], [], [], 0)[0]:
+                self._accept()
         elif self.LinkState == "STATE_Connected":
             self._receive(0)
             while text := self._take():
@@ -90,8 +139,8 @@ class TcpLink:
         if not self.arrivals or self.arrivals[0][0] > self.world.time + 1e-9:
             return ""
         due, text = self.arrivals.popleft()
-        if not text:
-            self.Close()
+        if not text and "end of stream" not in self.world.build.broken:
+            self._finish_closing()
         size = min(self.world.chance.randrange(1, 50), self.allowance, len(text))
         self.allowance -= size
         if text[size:]:

@@ -154,7 +154,7 @@ def class_code(cls, functions=()):
     settings += [default(cls, *line) for line in cls.defaults]
     config = {each.name: each.type for each in cls.own(Variable) if "config" in each.flags}
     lines = [
-        f"config, abstract = {config}, {'abstract' in cls.flags}",
+        f"config, flags = {config}, {set(cls.flags)}",
         "def __init__(self):\n" + indent("\n".join(["super().__init__()", *settings])),
         *functions,
     ]

@@ -154,5 +154,8 @@ class ObjectFunctions:
     def Repl(self, text, old, new):
         return re.sub(re.escape(old), lambda _: new, text, flags=re.IGNORECASE)
 
+    def GetPropertyText(self, name):
+        return str(getattr(self, name))
+
     def Log(self, text):
         self.world.log(text)

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bridge.arena import physics
-from bridge.arena.mock import FRAME, UT2004, UT2004_WITH_KNOCK_BACK, MockPhysics
+from bridge.arena.mock import FRAME, UT2004, UT2004_WITH_KNOCK_BACK, Constants, MockPhysics
 from bridge.arena.rules import facing
-from bridge.ut2004.folder import PACKAGE
+from bridge.ut2004.package import PACKAGE
 from tests.unrealscript.evaluator.actors import ORIGIN, TcpLink
 from tests.unrealscript.evaluator.values import Vector, f32, parse, vector
 
@@ -26,7 +26,8 @@ class Map:
     """An empty cube round the origin. The first path node is too near a wall for an arena."""
 
     half_size: float = 8000.0
-    gravity: float = UT2004.gravity
+    low_gravity_below: float = -math.inf
+    """The top of a volume in which gravity is a third of the usual."""
     pane: float = math.inf
     """The x of a pane that stops only thin traces and rockets."""
 
@@ -36,9 +37,31 @@ class Map:
         return [vector(self.half_size - 100, 0, ground), vector(-300.5, 700.25, ground)]
 
 
+@dataclass
+class Build:
+    """How one installation's engine behaves. By default, as the package assumes."""
+
+    frames_a_second: float = TICK_RATE
+    constants: Constants = UT2004
+    dedicated: bool = True
+    joined_early: bool = False
+    """A human has come before the match starts."""
+    floor_carries: bool = True
+    floor_stops_rockets: bool = True
+    broken: frozenset | set = frozenset()
+    """The functions and events of TcpLink that fail or never come."""
+
+
 class World:
-    def __init__(self, classes, options="", ini=None, level=None, log=None):
+    def __init__(
+        self, classes, options="", ini=None, level=None, log=None, build=None, game="OPDMGame"
+    ):
         self.classes, self.ini, self.map = classes, ini, level or Map()
+        self.build = build or Build()
+        self.waits = True
+        """Whether time passes as the wall clock's while a link is idle."""
+        self.real_time = False
+        """Whether time passes as the wall clock's at all times."""
         self.logged, self.sent, self.actors, self.rockets = [], [], [], {}
         self.log = log or self.logged.append
         self.running, self.time, self.last_sent = True, 0.0, 0.0
@@ -46,24 +69,25 @@ class World:
         """The game seconds by which everything from the daemon is late."""
         self.bytes_a_frame = 1000
         self.chance = random.Random(0)
-        self.mock = MockPhysics()
+        self.mock = MockPhysics(1, self.build.constants)
         self.scene, self.floor, self.learner = self.mock.scenes[0], None, None
 
-        game = self.game = self.new(classes["OPDMGame"])
+        game = self.game = self.new(classes[game])
         game.Level = self.level = self.new(classes["LevelInfo"])
-        game.PhysicsVolume = self.new(classes["PhysicsVolume"])
-        game.PhysicsVolume.Gravity = vector(0, 0, -self.map.gravity)
-        self.level.TimeDilation = f32(1.1)
+        self.level.TimeDilation, self.level.EngineVersion = f32(1.1), "3374"
+        self.level.NetMode = "NM_DedicatedServer" if self.build.dedicated else "NM_Standalone"
         for location in reversed(self.map.nodes):
             node = self.new(classes["NavigationPoint"])
             node.Location, node.nextNavigationPoint = location, self.level.NavigationPointList
             self.level.NavigationPointList = node
         game.InitGame(options, "")
         assert game.bQuickStart, "the server would wait for a human"
+        if self.build.joined_early:
+            game.Login("", "?Name=Player", "")
         game.StartMatch()
 
     def new(self, cls):
-        assert not cls.abstract or cls.__name__ in ("Pawn", "Weapon")  # these have no subclass here
+        assert "abstract" not in cls.flags or cls.__name__ == "Pawn"  # it has no subclass here
         instance = cls()
         instance.world = self
         for name, type_ in cls.config.items() if self.ini else ():
@@ -71,23 +95,30 @@ class World:
                 setattr(instance, name, parse(type_, text))
         return instance
 
+    def volume_at(self, location):
+        volume = self.new(self.classes["PhysicsVolume"])
+        share = 1 / 3 if self.map.low_gravity_below > location.Z else 1
+        volume.Gravity = vector(0, 0, -UT2004.gravity * share)
+        return volume
+
     def run(self, seconds=math.inf):
         """Until the game exits or the time has passed. A frame is a whole number of the mock's."""
         end = self.time + seconds
         while self.running and self.time < end - 1e-9:
-            frames = max(1, round(self.level.TimeDilation / TICK_RATE / FRAME))
+            frames = max(1, round(self.level.TimeDilation / self.build.frames_a_second / FRAME))
             self.game.Tick(f32(frames * FRAME))
             self.time += frames * FRAME
             if self.learner:
                 self._advance(frames)
             for link in self.links:
-                link.run_frame()
-            if self.time - self.last_sent > 0.5:  # waiting for someone, who lives in real time
+                link.run_frame(frames * FRAME)
+            idle = self.links and self.time - self.last_sent > 0.5
+            if self.real_time or (self.waits and idle):
                 time.sleep(frames * FRAME / self.level.TimeDilation)
 
     def close(self):
         for link in self.links:
-            link.Close()
+            link.release()
 
     @property
     def links(self):
@@ -111,7 +142,8 @@ class World:
         self.game.Logout(player)
         player.Destroy()
 
-    def shoot(self, player, target):
+    def shoot(self, player, target, aimed_for=0):
+        assert aimed_for < player.Pawn.Weapon.LockRequiredTime, "the rocket would home in"
         eye = player.Pawn.Location + Vector(Z=UT2004.eye_height)
         player.Pawn.Weapon.ammo -= 1
         assert player.Pawn.Weapon.ammo >= 0
@@ -137,9 +169,12 @@ class World:
         feet = location.Z - pawn.CollisionHeight - self.floor
         assert 0 <= feet < STEP_DOWN, "a pawn in the floor or in the air"
         pawn.Location = location - Vector(Z=feet)
+        for other in pawn.DynamicActors(self.classes["Pawn"]):
+            if other is not pawn and math.dist(other.Location, pawn.Location) < 2 * UT2004.radius:
+                assert self.game.PreventDeath(other, None, None, ORIGIN), "killed by a reset"
         eye = self._to_mock(pawn.Location + Vector(Z=UT2004.eye_height))
         if isinstance(pawn.Controller, self.classes["OPBot"]):
-            self.learner = pawn
+            self.learner, self.falling_since = pawn, self.time
             self.mock.scenes[["x", "y", "z", "vz", "jumping"]] = (*eye, 0, 0)
             self.mock.pawns[["vx", "vy", "feet"]] = (pawn.Velocity.X, -pawn.Velocity.Y, 0)
         else:
@@ -158,7 +193,7 @@ class World:
             self.mock.rockets[0, slot]["shot"] = 0
         if slot in self.rockets:
             self.rockets[slot].Destroy()
-        self.rockets[slot], rocket.Velocity = rocket, direction * UT2004.rocket_speed
+        self.rockets[slot], rocket.Velocity = rocket, direction * self.build.constants.rocket_speed
 
     def _to_mock(self, point):
         return point.X, -point.Y, point.Z - self.floor
@@ -190,10 +225,14 @@ class World:
         pawn.CollisionHeight = UT2004.crouched_half_height if crouching else UT2004.half_height
         pawn.Location = self._from_mock(x, y, feet + pawn.CollisionHeight)
         pawn.Physics = "PHYS_Falling" if jumping else "PHYS_Walking"
+        if not self.build.floor_carries:
+            pawn.Location -= Vector(Z=UT2004.gravity / 2 * (self.time - self.falling_since) ** 2)
         for slot, rocket in list(self.rockets.items()):
             state = self.mock.rockets[0, slot]
             rocket.Location = self._from_mock(*state.item()[:3])
-            if not state["flying"]:
+            if state["z"] < 1e-6 and not self.build.floor_stops_rockets:
+                self.rockets.pop(slot).Location += rocket.Velocity
+            elif not state["flying"]:
                 self.rockets.pop(slot).Destroy()
                 if state["damage"]:
                     speed = UT2004_WITH_KNOCK_BACK.push * state["damage"] / UT2004.damage

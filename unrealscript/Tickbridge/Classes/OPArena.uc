@@ -14,15 +14,38 @@ var float Radius;
 var vector AttackerSpot;  // both on the floor
 var vector LearnerSpot;
 
-// Returns what went wrong, or "".
+// Tries the spots above the map's path nodes, the only places known to be inside the world.
+// Returns "", or what was wrong with the last spot that had room.
 function string Build(float Distance)
 {
+    local NavigationPoint Node;
     local vector Centre;
+    local int Lift;
+    local string Flaw;
 
     Radius = Distance + MARGIN;
-    if (!FindRoom(Centre))
-        return "This map has no open space" @ int(2 * Radius)
-            @ "units across; choose a larger outdoor map or a shorter range.";
+    Flaw = "This map has no open space" @ int(2 * Radius)
+        @ "units across; choose a larger outdoor map or a shorter range.";
+    for (Lift = LIFT_STEP; Lift <= MAX_LIFT; Lift += LIFT_STEP)
+    {
+        for (Node = Level.NavigationPointList; Node != None; Node = Node.nextNavigationPoint)
+        {
+            Centre = Node.Location + vect(0,0,1) * Lift;
+            if (FastTrace(Centre, Node.Location) && IsOpen(Centre))
+            {
+                Flaw = LayFloor(Centre, Distance);
+                if (Flaw == "")
+                    return "";
+                if (Disc != None)
+                    Disc.Destroy();
+            }
+        }
+    }
+    return Flaw;
+}
+
+function string LayFloor(vector Centre, float Distance)
+{
     // Clients are told the floor's place in whole units.
     Centre.Z = int(Centre.Z - CLEARANCE / 2);
     Disc = Spawn(class'OPFloor',,, Centre);
@@ -32,24 +55,6 @@ function string Build(float Distance)
     AttackerSpot = Disc.Location + vect(0,0,1) * Disc.CollisionHeight;
     LearnerSpot = AttackerSpot + vect(1,0,0) * Distance;
     return Problem();
-}
-
-// Looks above the map's path nodes, the only places known to be inside the world.
-function bool FindRoom(out vector Centre)
-{
-    local NavigationPoint Node;
-    local int Lift;
-
-    for (Lift = LIFT_STEP; Lift <= MAX_LIFT; Lift += LIFT_STEP)
-    {
-        for (Node = Level.NavigationPointList; Node != None; Node = Node.nextNavigationPoint)
-        {
-            Centre = Node.Location + vect(0,0,1) * Lift;
-            if (FastTrace(Centre, Node.Location) && IsOpen(Centre))
-                return true;
-        }
-    }
-    return false;
 }
 
 function bool IsOpen(vector Centre)
@@ -85,9 +90,18 @@ function bool HasFloor(vector Spot)
     return Trace(HitSpot, HitNormal, Spot - vect(0,0,8), Spot + vect(0,0,80), false) == Disc;
 }
 
-function bool Holds(Pawn Body)
+function bool IsPastEdge(Pawn Body)
 {
-    return VSize(Body.Location - AttackerSpot) < Radius;
+    local vector Offset;
+
+    Offset = Body.Location - AttackerSpot;
+    Offset.Z = 0;
+    return VSize(Offset) >= Radius;
+}
+
+function bool HasSunk(Pawn Body)
+{
+    return Body.Location.Z < AttackerSpot.Z && !IsPastEdge(Body);
 }
 
 function bool Place(Pawn Body, vector Spot)

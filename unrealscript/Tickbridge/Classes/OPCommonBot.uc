@@ -48,9 +48,9 @@ function Face(Pawn Other)
 
 // No weapon is involved, as it would add its own aiming error, delay and fire modes.
 // The pawn spawns the rocket, and so becomes its instigator.
-function Launch(vector Aim)
+function Projectile Launch(vector Aim)
 {
-    Pawn.Spawn(class'RocketProj',,, Eye(), rotator(Aim - Eye()));
+    return Pawn.Spawn(class'RocketProj',,, Eye(), rotator(Aim - Eye()));
 }
 
 // The ways into the stock planner and its states.

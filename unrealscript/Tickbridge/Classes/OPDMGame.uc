@@ -1,17 +1,18 @@
 // Runs one experiment and exits. All that the package does in a frame starts from Tick below.
-class OPDMGame extends xDeathMatch;
+class OPDMGame extends xDeathMatch
+    CacheExempt;  // keeps it out of the Instant Action menu
 
-const FASTEST = 80.0;       // times the control period: the speed-up that 120 frames a second allow
 const REPORT_EVERY = 20.0;  // real seconds
+const NEVER = 1000000000.0;
 
 var OPParameters Params;
 var OPArena Arena;
 var OPSession Session;
+var OPPacer Pacer;            // None until the experiment begins
 var OPBot Learner;
 var OPAttackerBot AttackerBot;  // None when a human attacks
 var Controller Attacker;        // that bot, or the human who has joined
 
-var bool bUnderWay;
 var bool bStopped;
 var float SinceReport;
 
@@ -23,6 +24,7 @@ var int Period;
 var int NextTick;
 var int NextInterval;
 var int IntervalsToReset;
+var int LongFrames;  // those that outlasted the period
 
 // Starting and stopping
 
@@ -37,14 +39,23 @@ event InitGame(string Options, out string Error)
     MaxLives = 0;
     bForceRespawn = true;
     bQuickStart = true;
+    bAllowWeaponThrowing = false;
     AddToPackageMap();  // a client needs OPFloor to stand on
 }
 
 function StartMatch()
 {
+    Super.StartMatch();
+    Proceed(SetTheScene());
+}
+
+// Returns what went wrong, or "".
+function string SetTheScene()
+{
     local string Problem;
 
-    Super.StartMatch();
+    if (Level.NetMode != NM_DedicatedServer)
+        return "This game type runs on a dedicated server only; run: tickbridge play --engine ut2004";
     Problem = Params.Problem();
     if (Problem == "")
     {
@@ -53,14 +64,20 @@ function StartMatch()
     }
     if (Problem == "" && !SpawnBots())
         Problem = "A bot could not be placed in the arena; choose another map.";
+    return Problem;
+}
+
+function Proceed(string Problem)
+{
     if (Problem != "")
     {
         Fail(Problem);
         return;
     }
+    ResetPositions();  // for a human who has joined already
+    Announce("ready", "The arena is built.");
     Session = Spawn(class'OPSession');
     Session.Setup(Self);
-    Announce("ready", "The arena is built.");
 }
 
 function bool SpawnBots()
@@ -92,18 +109,17 @@ function bool Embody(OPCommonBot NewBot, string BotName, vector Spot)
 
 function BeginExperiment(float PeriodSeconds)
 {
-    bUnderWay = true;
     Period = Max(1, Params.Milliseconds(PeriodSeconds));
-    // SetGameSpeed would run a tenth faster than asked, and save the speed to the ini file.
-    Level.TimeDilation = FMin(Params.Speedup, FMax(1, FASTEST * PeriodSeconds));
-    if (Level.TimeDilation < Params.Speedup - 0.01)
-        Announce("note", "The speed is held to" @ Level.TimeDilation $ ", the most for this controller.");
+    Pacer = Spawn(class'OPPacer');
+    Pacer.Setup(Self, PeriodSeconds);
     if (AttackerBot != None)
         AttackerBot.SeedAim(Params.Seed);
 }
 
 function Finish(string Result)
 {
+    if (LongFrames > 0)
+        Announce("note", "Frames that outlasted the period, and so made a tick late:" @ LongFrames);
     Announce("finished", Result);
     StopServer();
 }
@@ -117,7 +133,8 @@ function Fail(string Problem)
 function StopServer()
 {
     bStopped = true;
-    ConsoleCommand("exit");
+    if (Level.NetMode == NM_DedicatedServer)  // or it would quit someone's whole game
+        ConsoleCommand("exit");
 }
 
 // The launcher reads these lines.
@@ -131,20 +148,44 @@ function Announce(string Kind, string Text)
 
 event Tick(float DeltaTime)
 {
+    local float RealSeconds;
+
     if (Session == None || bStopped)
         return;
-    SinceReport += DeltaTime / Level.TimeDilation;
+    RealSeconds = DeltaTime / Level.TimeDilation;
+    if (Pacer != None)
+        Pacer.NoteFrame(RealSeconds);
+    SinceReport += RealSeconds;
     if (SinceReport > REPORT_EVERY)
     {
         SinceReport = 0;
         Announce("clock", (Now / 1000) @ "s");
     }
-    Session.Update(DeltaTime / Level.TimeDilation);
+    KeepOnFloor(Learner.Pawn);
+    KeepOnFloor(AttackersPawn());
+    Session.Update(RealSeconds);
     Learner.WatchRockets();
-    if (Session.bWelcomed && !Session.bLeaving && Attacker != None && Attacker.Pawn != None)
+    if (Session.bWelcomed && !Session.bLeaving && AttackersPawn() != None)
         PlayFrame(DeltaTime);
     else
         Learner.StandStill();
+}
+
+function Pawn AttackersPawn()
+{
+    if (Attacker == None)
+        return None;
+    return Attacker.Pawn;
+}
+
+function KeepOnFloor(Pawn Body)
+{
+    if (Body == None)
+        return;
+    if (Arena.IsPastEdge(Body))
+        ResetPositions();
+    else if (Arena.HasSunk(Body))
+        Fail("A player fell through the arena's floor, so there is no result; run: tickbridge ut2004 selftest");
 }
 
 function PlayFrame(float DeltaTime)
@@ -152,6 +193,12 @@ function PlayFrame(float DeltaTime)
     Remainder += DeltaTime * 1000;
     FrameSpan = int(Remainder);
     Remainder -= FrameSpan;
+    // The clock never passes over a tick. OPPacer keeps such frames rare.
+    if (FrameSpan > Period)
+    {
+        FrameSpan = Period;
+        LongFrames++;
+    }
 
     Learner.Face(Attacker.Pawn);
     if (HasCome(NextTick))
@@ -162,9 +209,7 @@ function PlayFrame(float DeltaTime)
             return;
         }
         Learner.SendTick();
-        // Ticks that a long frame has passed over are left out, not sent in a rush.
-        while (HasCome(NextTick))
-            NextTick += Period;
+        NextTick += Period;
     }
     RunAttacker();
     Learner.Perform(FrameSpan);
@@ -182,8 +227,6 @@ function RunAttacker()
     // A human keeps to no schedule, and would be snatched away in the middle of a shot.
     if (AttackerBot != None && HasCome(NextInterval))
         StartInterval();
-    if (!Arena.Holds(Learner.Pawn) || !Arena.Holds(Attacker.Pawn))
-        ResetPositions();
     if (AttackerBot != None)
         AttackerBot.ShootIfDue();
     else if (Attacker.Pawn.Weapon != None)
@@ -202,11 +245,21 @@ function StartInterval()
     NextInterval += Params.Milliseconds(Params.Interval);
 }
 
+// A pawn that is set down on another kills it. The attacker goes first, since only a human can die.
 function ResetPositions()
 {
-    Arena.Place(Learner.Pawn, Arena.LearnerSpot);
-    Arena.Place(Attacker.Pawn, Arena.AttackerSpot);
-    Attacker.ClientSetRotation(rotator(Arena.LearnerSpot - Arena.AttackerSpot));
+    if (AttackersPawn() != None)
+    {
+        PutBack(Attacker.Pawn, Arena.AttackerSpot);
+        Attacker.ClientSetRotation(rotator(Arena.LearnerSpot - Arena.AttackerSpot));
+    }
+    PutBack(Learner.Pawn, Arena.LearnerSpot);
+}
+
+function PutBack(Pawn Body, vector Spot)
+{
+    if (!Arena.Place(Body, Spot))
+        Fail("A player could not be put back in the arena; choose another map.");
 }
 
 // Damage
@@ -276,15 +329,22 @@ function RestartPlayer(Controller Entrant)
     if (PlayerController(Entrant) != None && Entrant.Pawn != None)
     {
         Attacker = Entrant;
-        ResetPositions();
+        if (Session != None)
+            ResetPositions();
     }
 }
 
 function AddDefaultInventory(Pawn Body)
 {
+    local RocketLauncher Launcher;
+
     if (PlayerController(Body.Controller) == None)
         return;
     Body.CreateInventory("XWeapons.RocketLauncher");
+    // Locked on, its rockets would home in, while the learner is told of a straight line.
+    Launcher = RocketLauncher(Body.FindInventoryType(class'RocketLauncher'));
+    if (Launcher != None)
+        Launcher.LockRequiredTime = NEVER;
     Body.Controller.ClientSwitchToBestWeapon();
 }
 

@@ -1,24 +1,85 @@
-// One TCP connection that carries lines. OPSession polls it, and replaces it when it breaks.
+// One TCP connection that carries lines, or a listener for such. It is polled, since the engine's
+// events are not raised on every patch.
 class OPLink extends TcpLink;
 
+const LINGER = 5.0;  // real seconds that the engine gets to close the socket
+
 var int DaemonPort;
+var int BoundPort;
 var string Inbox;   // received, and not yet taken as a line
 var string Outbox;  // not yet accepted by the socket
+var float Waited;   // real seconds, counted by OPConnector
+var bool bHungUp;
+
+var string LastStep;
+var int StepError;
+var bool bStepFailed;
 
 function Connect(string HostName, int HostPort)
 {
-    // The engine ignores defaultproperties for these two.
-    LinkMode = MODE_Text;
-    ReceiveMode = RMODE_Event;
+    UseText();
     DaemonPort = HostPort;
+    NoteStep("Resolve", true);
     Resolve(HostName);
+}
+
+event ResolveFailed()
+{
+    NoteStep("Resolve", false);
 }
 
 event Resolved(IpAddr Address)
 {
     Address.Port = DaemonPort;
-    if (BindPort() != 0)
-        Open(Address);
+    if (!bHungUp && NoteStep("BindPort", BindPort() != 0))
+        NoteStep("Open", Open(Address));
+}
+
+// For each caller the engine spawns a link, with this one as its owner.
+function bool AwaitCallers()
+{
+    UseText();
+    AcceptClass = class'OPLink';
+    BoundPort = BindPort();
+    return NoteStep("BindPort", BoundPort != 0) && NoteStep("Listen", Listen());
+}
+
+// The engine ignores defaultproperties for these two.
+function UseText()
+{
+    LinkMode = MODE_Text;
+    ReceiveMode = RMODE_Event;
+}
+
+function bool NoteStep(string Step, bool bSucceeded)
+{
+    LastStep = Step;
+    StepError = GetLastError();
+    bStepFailed = !bSucceeded;
+    return bSucceeded;
+}
+
+function string Describe()
+{
+    return "step" @ LastStep $ ", state" @ GetPropertyText("LinkState") $ ", error" @ StepError;
+}
+
+// Closing takes the engine some frames, and the link must outlive them.
+function HangUp()
+{
+    if (bHungUp)
+        return;
+    bHungUp = true;
+    LifeSpan = LINGER * Level.TimeDilation;
+    Close();
+}
+
+event Closed()
+{
+    if (bHungUp)
+        Destroy();
+    else
+        StepError = GetLastError();
 }
 
 // A refused connection may raise no event, so the state is all that can be trusted.
@@ -41,22 +102,33 @@ function SendRest()
 
 event ReceivedText(string Text)
 {
-    Inbox $= Text;
+    if (!bHungUp)
+        Inbox $= Text;
+}
+
+function Exchange()
+{
+    local string Text;
+
+    SendRest();
+    if (IsUp() && ReadText(Text) > 0)
+        Inbox $= Text;
 }
 
 // The event comes in the next frame at best, and in a fast game that is most of a tick.
 // Script has no blocking read, so this asks the socket a bounded number of times.
 function AwaitLine(int Polls)
 {
-    local string Text;
-
-    while (Polls > 0 && InStr(Inbox, Chr(10)) < 0 && IsUp())
+    while (Polls > 0 && !HasLine() && IsUp())
     {
-        SendRest();
-        if (ReadText(Text) > 0)
-            Inbox $= Text;
+        Exchange();
         Polls--;
     }
+}
+
+function bool HasLine()
+{
+    return InStr(Inbox, Chr(10)) >= 0;
 }
 
 function bool TakeLine(out string Line)

@@ -7,6 +7,7 @@ var config string DaemonHost;
 var config int DaemonPort;
 var config string SessionName;
 var config string Token;     // never from the URL, which the server logs
+var config string Secret;    // the launcher's alone. With one, the game listens if Open fails
 var config string Seed;      // text, since it may have 63 bits; if empty, the daemon's
 var config float Timeout;    // real seconds without a daemon before the game gives up
 var config int Polls;        // how often to look for a reply before the frame goes on

@@ -4,22 +4,22 @@ class OPSession extends Info;
 
 // Real seconds.
 const RETRY_AFTER = 0.25;
-const CONNECT_WITHIN = 2.0;
 const ANSWER_WITHIN = 10.0;
 
 var OPDMGame Game;
 var OPParameters Params;
 var OPXml Xml;
+var OPConnector Connector;
 var OPLink Link;
 
 var string SessionName;
-var bool bGreeted;   // hello has gone out on this link
-var bool bWelcomed;  // and has been answered
+var bool bWelcomed;  // this link's hello has been answered
 var bool bLeaving;
 var int NextNumber;
 var int Unanswered;
 var float Quiet;     // real seconds that this link has kept us waiting
 var float Outage;    // the same over all links
+var string Progress; // how far the last link, or attempt at one, came
 
 function Setup(OPDMGame TheGame)
 {
@@ -27,7 +27,9 @@ function Setup(OPDMGame TheGame)
     Params = Game.Params;
     Xml = new class'OPXml';
     SessionName = Params.SessionName;
-    OpenLink();
+    Connector = Spawn(class'OPConnector');
+    Connector.Setup(Game);
+    Connector.StartAttempt(false);
 }
 
 function Update(float RealSeconds)
@@ -45,33 +47,50 @@ function Update(float RealSeconds)
 
     if (Link != None)
         TendLink();
+    else if (Connector.Attempt != None)
+        AwaitLink(RealSeconds);
     else if (Quiet > RETRY_AFTER)
-        OpenLink();
+        TryAgain();
 
     if (Outage > Params.Timeout)
-        Game.Fail("No daemon answered at" @ Params.DaemonHost $ ":" $ Params.DaemonPort
-            @ "within" @ int(Params.Timeout) @ "s; start one with: tickbridge serve");
+        GiveUp();
 }
 
-function OpenLink()
+function AwaitLink(float RealSeconds)
 {
     Quiet = 0;
-    Link = Spawn(class'OPLink');
-    Link.Connect(Params.DaemonHost, Params.DaemonPort);
+    Link = Connector.Poll(RealSeconds);
+    Progress = Connector.Progress;
+    if (Link != None)
+        SendHello();
+}
+
+// Until one way has worked, the two take turns, if the launcher allows listening.
+function TryAgain()
+{
+    if (Connector.bHasWorked || Params.Secret == "")
+        Connector.StartAttempt(Connector.bListening);
+    else
+    {
+        Game.Announce("unlinked", Progress);
+        Connector.StartAttempt(!Connector.bListening);
+    }
+}
+
+function GiveUp()
+{
+    if (Link != None)
+        Progress = Link.Describe();
+    Game.Fail("The link to the daemon at" @ Params.DaemonHost $ ":" $ Params.DaemonPort
+        @ "was down for" @ int(Params.Timeout) @ "s (" $ Progress
+        $ "). If no daemon runs there, start one with: tickbridge serve");
 }
 
 function TendLink()
 {
-    Link.SendRest();
+    Link.Exchange();
     ReadReplies();
-    if (!Link.IsUp())
-    {
-        if (bGreeted || Quiet > CONNECT_WITHIN)
-            DropLink();
-    }
-    else if (!bGreeted)
-        SendHello();
-    else if (Quiet > ANSWER_WITHIN)
+    if (!Link.IsUp() || Quiet > ANSWER_WITHIN)
         DropLink();
 }
 
@@ -83,10 +102,9 @@ function DropLink()
         // Rockets fly on meanwhile. A gap in the numbers tells the daemon not to learn across it.
         NextNumber++;
     }
-    Link.Close();
-    Link.Destroy();
+    Progress = Link.Describe();
+    Link.HangUp();
     Link = None;
-    bGreeted = false;
     bWelcomed = false;
     Unanswered = 0;
     Quiet = 0;
@@ -101,9 +119,10 @@ function SendHello()
     Line $= Xml.Attribute("session", SessionName);
     Line $= Xml.Attribute("seed", Params.Seed);
     Line $= Xml.Attribute("human", string(int(Params.bHuman)));
-    Line $= Xml.Attribute("token", Params.Token);
+    if (!Connector.bListening)  // or else the launcher adds it
+        Line $= Xml.Attribute("token", Params.Token);
     Link.SendLine(Line $ "/>");
-    bGreeted = true;
+    Link.NoteStep("hello", true);
 }
 
 function SendTick(string Attributes)
@@ -147,10 +166,11 @@ function ReadReplies()
 function ReadWelcome(string Line)
 {
     bWelcomed = true;
+    Link.NoteStep("tick", true);
     SessionName = Xml.ValueOf(Line, "session");
     if (Params.Seed == "")
         Params.Seed = Xml.ValueOf(Line, "seed");
-    if (!Game.bUnderWay)
+    if (Game.Pacer == None)
         Game.BeginExperiment(float(Xml.ValueOf(Line, "period")));
     else if (Xml.ValueOf(Line, "resumed") != "1")
         Game.Announce("note", "The daemon no longer knew the session, so it starts afresh.");

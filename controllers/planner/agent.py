@@ -1,30 +1,38 @@
-"""Puts the parts together, and decides which of them acts."""
+"""The controller, and the kernel that takes each agent through a tick."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
+from typing_extensions import override
 
 from controllers import rng
 from controllers.base import BatchController
 from controllers.jit import kernel
 from controllers.parameters import number
-from controllers.planner import costs as pricing
-from controllers.planner import countdown, search
-from controllers.planner import events as tracking
-from controllers.planner import motion as motions
-from controllers.planner import outcomes as payoffs
-from controllers.planner import referee as refereeing
-from controllers.planner import values as valuing
-from controllers.planner.common import MAX_ACTIONS, MAX_INPUTS
+from controllers.planner import (
+    arbiter,
+    costs,
+    countdown,
+    events,
+    fallback,
+    layout,
+    motion,
+    outcomes,
+    search,
+)
+from controllers.planner.common import MAX_ACTIONS, MAX_INPUTS, inlined, subroutine
 from controllers.problem import Floats, Integers, Problem, Record, Records, State, Status
 
-_COUNTER = 2**62
 _LIMIT = 1e4  # on scaled inputs and rewards
 _NO_PLAN = -1
 
 
 class Planner(BatchController):
+    """Plans around the events that a countdown announces, and uses Q-learning where it cannot."""
+
+    version = 2
+
     def __init__(
         self,
         problem: Problem,
@@ -34,166 +42,122 @@ class Planner(BatchController):
         discount: float = 0.95,
     ) -> None:
         super().__init__(problem, seeds)
+        actions = problem.choices("planner")
         self._optimism = number("optimism", optimism, 0, 10)
         self._discount = number("discount", discount, 0, 0.999)
         low, high = np.array(problem.low, float), np.array(problem.high, float)
         half = high / 2 - low / 2
-        self._scaling = np.stack([low + half, np.where(half > 0, half, 1.0)])
-        self._grids = valuing.tilings(problem.inputs)
+        scaling = np.stack([low + half, np.where(half > 0, half, 1.0)])
+        self._encoding = (scaling, float(problem.reward_scale), fallback.tilings(problem.inputs))
 
-        part, actions, slots = self._part, problem.actions, tracking.SLOTS
         self._streams = self.keep("random", rng.streams(seeds, "planner"))
-        self._worth = self.keep("worth", np.zeros((self.agents, actions)))
-        known = min(actions, MAX_ACTIONS)
-        self._history = part("history", countdown.HISTORY, did=known)
-        self._survey = part(
-            "survey", countdown.SURVEY, clock=min(problem.inputs, MAX_INPUTS), found=2
-        )
-        self._costs = part("costs", pricing.COSTS)
-        self._events = part("events", tracking.EVENTS, shown=slots + 1, recent=known, default=known)
-        self._motion = part("motion", motions.MOTION)
-        self._outcomes = part("outcomes", payoffs.OUTCOMES, count=payoffs.CAPACITY + 1)
-        self._values = part(
-            "values", valuing.VALUES, whim=actions, did=actions, tiles=valuing.TABLE
-        )
-        self._referee = part("referee", refereeing.REFEREE, benched=2)
-        self._survey["level"] = countdown.NO_REST
+        self._q_values = self.keep("worth", np.zeros((self.agents, actions)))
+        self._records = layout.new_agents(self.agents)
+        for name, array, bound in layout.stored_arrays(self._records, problem.inputs, actions):
+            self.keep(name, array, below=bound)
 
-    def _part(self, name: str, layout: np.dtype[np.void], **bounds: int) -> Records:
-        """A record for each agent, with every field kept. Integers are at least not negative."""
-        records = np.zeros(self.agents, layout)
-        for field in layout.names or ():
-            below = bounds.get(field, _COUNTER) if records[field].dtype.kind in "iu" else None
-            self.keep(f"{name}.{field}", records[field], below=below)
-        return records
-
+    @override
     def act(
         self, observations: Floats, rewards: Floats, did: Integers, status: Integers
     ) -> Integers:
-        _step(
-            np.ascontiguousarray(observations),  # another layout would be compiled afresh
-            np.ascontiguousarray(rewards),
-            did,
-            status,
-            self._scaling,
-            float(self.problem.reward_scale),
-            self._optimism,
-            self._discount,
-            not self.frozen,
-            self._grids,
+        # Another memory layout would be compiled afresh.
+        tick = np.ascontiguousarray(observations), np.ascontiguousarray(rewards), did, status
+        settings = self._optimism, self._discount, not self.frozen
+        _act(
+            self._records,
             self._streams,
-            self._history,
-            self._survey,
-            self._costs,
-            self._events,
-            self._motion,
-            self._outcomes,
-            self._values,
-            self._referee,
-            self._worth,
+            tick,
+            self._encoding,
+            settings,
+            self._q_values,
             self.actions,
         )
         return self.actions
 
+    @override
+    def restore(self, state: State) -> None:
+        super().restore(layout.upgraded(state))
+
     def insight(self, agent: int = 0) -> State:
         """`weights` is how fast holding each action moves each input, once events are modelled."""
-        insight = {"activities": self._worth[agent] * self.problem.reward_scale}
-        if self._survey["found"][agent]:
-            effects = motions.steady_effects(self._motion[agent])
-            insight["weights"] = effects[: self.problem.actions, : self.problem.inputs]
+        record, q_values = self._records[agent], self._q_values[agent]
+        insight = {"activities": q_values * self.problem.reward_scale}
+        if record["countdown"]["found"]:
+            effects = motion.steady_effects(record["motion"])
+            insight["weights"] = effects[: len(q_values), : self.problem.inputs]
         return insight
 
 
-@kernel
+@subroutine
 def _limited(value: float) -> float:
     return 0.0 if math.isnan(value) else max(-_LIMIT, min(_LIMIT, value))
 
 
-@kernel
-def _model(
-    history: Record,
-    survey: Record,
-    costs: Record,
-    events: Record,
-    motion: Record,
-    outcomes: Record,
-    inputs: int,
-    actions: int,
-    learning: bool,
-) -> None:
+@inlined
+def _update_model(agent: Record, inputs: int, actions: int, learning: bool) -> None:
     """Takes in the newest tick. When a countdown is found, it goes back over the earlier ones."""
-    unread, seen = 1, np.empty(inputs)
-    loyalty = 1 + outcomes.count / 4
-    if learning and countdown.look(survey, history, inputs, actions, events.default, loyalty):
-        tracking.reset(events, survey.rate[survey.clock])
-        motions.reset(motion)
-        payoffs.reset(outcomes)
+    history, unread, seen = agent.history, 1, np.empty(inputs)
+    if learning and countdown.detect(agent, inputs, actions):
+        events.reset(agent.events, agent.countdown.rate[agent.countdown.clock])
+        motion.reset(agent.motion)
+        outcomes.reset(agent.outcomes)
+        arbiter.reset(agent)
         unread = min(history.ticks, countdown.WINDOW)
-    for tick in range(history.ticks - unread * survey.found, history.ticks):
+    for tick in range(history.ticks - unread * agent.countdown.found, history.ticks):
         row = tick % countdown.WINDOW
         for i in range(inputs):
             seen[i] = history.inputs[row, i]
         did, status = history.did[row], history.status[row]
-        surprise = np.float64(history.reward[row] - np.float32(costs.usual[did]))
-        tracking.follow(
-            events, survey, motion, outcomes, seen, surprise, did, status, actions, learning
-        )
+        surprise = np.float64(history.reward[row] - np.float32(agent.costs.usual[did]))
+        events.track(agent, seen, surprise, did, status, actions, learning)
+
+
+@inlined
+def _plan(agent: Record, inputs: int, optimism: float, learning: bool, q_values: Floats) -> int:
+    """The model-based choice for the newest tick of the history, or _NO_PLAN."""
+    action, actions = _NO_PLAN, len(q_values)
+    agent.events.default, costs_differ = costs.cheapest(agent.costs, actions)
+    _update_model(agent, inputs, actions, learning)
+    if costs_differ and arbiter.may_plan(agent):
+        action = search.plan(agent, inputs, optimism * learning, q_values)
+        if learning:
+            arbiter.note_planning(agent)
+    return costs.explore(agent.costs, actions, action) if learning else action
 
 
 @kernel
-def _step(
-    observations: Floats,
-    rewards: Floats,
-    all_did: Integers,
-    statuses: Integers,
-    scaling: Floats,
-    reward_scale: float,
-    optimism: float,
-    discount: float,
-    learning: bool,
-    grids: Floats,
+def _act(
+    agents: Records,
     streams: rng.Streams,
-    histories: Records,
-    surveys: Records,
-    all_costs: Records,
-    all_events: Records,
-    all_motion: Records,
-    all_outcomes: Records,
-    all_values: Records,
-    referees: Records,
-    worths: Floats,
+    tick: tuple[Floats, Floats, Integers, Integers],
+    encoding: tuple[Floats, float, Floats],
+    settings: tuple[float, float, bool],
+    q_values: Floats,
     chosen: Integers,
 ) -> None:
-    inputs, actions = observations.shape[1], worths.shape[1]
+    observations, rewards, all_did, statuses = tick
+    scaling, reward_scale, tilings = encoding
+    optimism, discount, learning = settings
+    inputs, actions = observations.shape[1], q_values.shape[1]
     seen = np.empty(inputs)
-    for agent in range(len(chosen)):
-        history, survey, costs = histories[agent], surveys[agent], all_costs[agent]
-        events, motion, outcomes = all_events[agent], all_motion[agent], all_outcomes[agent]
-        values, referee = all_values[agent], referees[agent]
-        worth, status = worths[agent], statuses[agent]
+    for row in range(len(agents)):
+        agent, status = agents[row], statuses[row]
         follows = status != Status.FIRST.value
-        did = all_did[agent] if follows else 0
-        reward = _limited(rewards[agent] / reward_scale) if follows else 0.0
+        did = all_did[row] if follows else 0
+        reward = _limited(rewards[row] / reward_scale) if follows else 0.0
         for i in range(inputs):
-            seen[i] = _limited((observations[agent, i] - scaling[0, i]) / scaling[1, i])
-        valuing.remember(values, grids, seen, reward, did, status)
+            seen[i] = _limited((observations[row, i] - scaling[0, i]) / scaling[1, i])
+        fallback.remember(agent.fallback, tilings, seen, reward, did, status)
 
         action = _NO_PLAN
         if inputs <= MAX_INPUTS and actions <= MAX_ACTIONS:
-            countdown.remember(history, seen, reward, did, status)
+            countdown.remember(agent.history, seen, reward, did, status)
             if learning and follows:
-                pricing.note(costs, did, reward)
-                shortfall = outcomes.shortfall if outcomes.count > 2 else 1.0  # it may be a fluke
-                refereeing.review(referee, reward, reward - costs.usual[did], shortfall)
-            events.default, thrifty = pricing.cheapest(costs, actions)
-            _model(history, survey, costs, events, motion, outcomes, inputs, actions, learning)
-            if thrifty and refereeing.may_plan(referee, survey.found):
-                model = (events, survey, motion, outcomes, costs)
-                action = search.plan(*model, inputs, optimism * learning, worth)
-            if learning:
-                action = pricing.experiment(costs, actions, action)
+                costs.learn(agent.costs, did, reward)
+                arbiter.review(agent, reward, did)
+            action = _plan(agent, inputs, optimism, learning, q_values[row])
         if action == _NO_PLAN:
             if learning:
-                valuing.learn(values, discount, rng.uniform(streams, agent), worth)
-            action = valuing.choose(values, streams, agent, learning, worth)
-        chosen[agent] = action
+                fallback.learn(agent.fallback, discount, rng.uniform(streams, row), q_values[row])
+            action = fallback.choose(agent.fallback, streams, row, learning, q_values[row])
+        chosen[row] = action

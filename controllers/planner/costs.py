@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from controllers.jit import kernel
-from controllers.planner.common import MAX_ACTIONS, median
+from controllers.planner.common import MAX_ACTIONS, median, subroutine
 from controllers.problem import Record
 
 _SAMPLES = 7
@@ -20,9 +19,9 @@ _SMALL = 0.05  # of the reward's scale; a larger reward may have had another cau
 _MOST_TRIES = 5
 
 
-@kernel
-def note(costs: Record, did: int, reward: float) -> None:
-    """Only a repeated action counts, so that a cost which comes a tick late is not misplaced."""
+@subroutine
+def learn(costs: Record, did: int, reward: float) -> None:
+    """Takes a sample. Only a repeated action counts, so that a late cost is not misplaced."""
     if costs.previous == did + 1:
         costs.samples[did, costs.count[did] % _SAMPLES] = reward
         costs.count[did] += 1
@@ -33,7 +32,7 @@ def note(costs: Record, did: int, reward: float) -> None:
     costs.previous = did + 1
 
 
-@kernel
+@subroutine
 def cheapest(costs: Record, actions: int) -> tuple[int, bool]:
     """The action that costs least, and whether any costs more."""
     best, differ = 0, False
@@ -44,9 +43,9 @@ def cheapest(costs: Record, actions: int) -> tuple[int, bool]:
     return best, differ
 
 
-@kernel
-def experiment(costs: Record, actions: int, otherwise: int) -> int:
-    """An action to try because its cost is unknown or in doubt, if there is one."""
+@subroutine
+def explore(costs: Record, actions: int, otherwise: int) -> int:
+    """An action to try because its cost is unknown or in doubt, or else `otherwise`."""
     for action in range(actions):
         needed = 1 if abs(costs.usual[action]) < _SMALL else 3
         if costs.count[action] < needed and costs.asked[action] < _MOST_TRIES:

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from controllers.jit import kernel
 from controllers.planner import motion as motions
 from controllers.planner import outcomes as payoffs
-from controllers.planner.common import EXACT, MAX_INPUTS
+from controllers.planner.common import EXACT, MAX_INPUTS, subroutine
 from controllers.problem import Floats, Record, Status
 
 SLOTS = 8
@@ -36,13 +35,14 @@ EVENTS = np.dtype(
 )
 _NOTHING, _NEW = SLOTS, -1
 _MEMORY = 100.0  # the most weight that a running mean gathers
-_PATIENCE = 12.0  # ticks after a deadline in which its reward may still come
-_SIGMAS = 4.5
+_LONGEST_DELAY = 12.0  # ticks after a deadline in which its reward may still come
+_SIGMAS = 4.5  # how far from rest an input must be to stand out of its noise
+_GATE_SIGMAS, _GATE_TICKS = 1.3 * _SIGMAS, 0.9  # how far a sighting may be from its prediction
 
 
-@kernel
+@subroutine
 def reset(events: Record, rate: float) -> None:
-    """Until one is seen to end, a countdown is taken to run to the input's bound."""
+    """Forgets all. Until one is seen to end, a countdown is taken to run to its input's bound."""
     events.end, events.delay, events.shown = math.copysign(1.0, rate), 0.0, _NOTHING
     events.error_weight = events.rest_weight = events.end_weight = events.delay_weight = 0.0
     for slot in range(SLOTS):
@@ -51,53 +51,55 @@ def reset(events: Record, rate: float) -> None:
         events.error[i] = 0.0
 
 
-@kernel
-def ticks_left(events: Record, survey: Record, slot: int) -> float:
-    return float((events.end - events.inputs[slot, survey.clock]) / survey.rate[survey.clock])
+@subroutine
+def ticks_left(events: Record, countdown: Record, slot: int) -> float:
+    """The ticks until an event's deadline; negative once it has passed."""
+    return float(
+        (events.end - events.inputs[slot, countdown.clock]) / countdown.rate[countdown.clock]
+    )
 
 
-@kernel
-def _stirring(events: Record, survey: Record, seen: Floats) -> bool:
-    """Whether another input vouches for a countdown that is too short to stand out of the noise."""
-    clock = survey.clock
-    if (survey.level[clock] - seen[clock]) * survey.rate[clock] <= survey.noise[clock] * abs(
-        survey.rate[clock]
-    ) + EXACT:
+@subroutine
+def _corroborated(events: Record, countdown: Record, seen: Floats) -> bool:
+    """Whether another input confirms a countdown that is too short to stand out of the noise."""
+    clock = countdown.clock
+    rate = countdown.rate[clock]
+    if (countdown.level[clock] - seen[clock]) * rate <= countdown.noise[clock] * abs(rate) + EXACT:
         return False
     for i in range(len(seen)):
-        if abs(seen[i] - events.rest[i]) > _SIGMAS * survey.noise[i] + EXACT:
+        if abs(seen[i] - events.rest[i]) > _SIGMAS * countdown.noise[i] + EXACT:
             return True
     return False
 
 
-@kernel
-def _identify(events: Record, survey: Record, seen: Floats) -> int:
+@subroutine
+def _associate(events: Record, countdown: Record, seen: Floats) -> int:
     """The slot of the event that `seen` shows, or _NOTHING, or _NEW."""
-    clock = survey.clock
-    noise = survey.noise[clock]
-    match, nearest = _NEW, 1.3 * _SIGMAS * noise + 0.9 * abs(survey.rate[clock])
+    clock = countdown.clock
+    noise = countdown.noise[clock]
+    match, nearest = _NEW, _GATE_SIGMAS * noise + _GATE_TICKS * abs(countdown.rate[clock])
     for slot in range(SLOTS):
         gap = abs(seen[clock] - events.inputs[slot, clock]) - noise * (slot == events.shown)
         if events.phase[slot] != FREE and gap < nearest:
             match, nearest = slot, gap
-    if abs(seen[clock] - survey.level[clock]) > _SIGMAS * noise + EXACT:
+    if abs(seen[clock] - countdown.level[clock]) > _SIGMAS * noise + EXACT:
         return match
     if not events.rest_weight:
         return _NOTHING
     if match != events.shown:
-        return match if _stirring(events, survey, seen) else _NOTHING
+        return match if _corroborated(events, countdown, seen) else _NOTHING
     # The clock alone cannot tell, so every input votes, the most predictable loudest.
     vote = 0.0
     for i in range(len(seen)):
         lead = (seen[i] - events.rest[i]) ** 2 - (seen[i] - events.inputs[match, i]) ** 2
-        vote += lead / (max(events.error[i], survey.noise[i] ** 2) + EXACT)
+        vote += lead / (max(events.error[i], countdown.noise[i] ** 2) + EXACT)
     return match if vote > 0 else _NOTHING
 
 
-@kernel
-def _calibrate(events: Record, survey: Record, seen: Floats, shown: int, ended: bool) -> None:
+@subroutine
+def _calibrate(events: Record, countdown: Record, seen: Floats, shown: int, ended: bool) -> None:
     """Learns what rest looks like, how well events are predicted, and where they end."""
-    before, clock = events.shown, survey.clock
+    before, clock = events.shown, countdown.clock
     if shown == _NOTHING:
         events.rest_weight = min(_MEMORY, events.rest_weight + 1)
         for i in range(len(seen)):
@@ -108,27 +110,27 @@ def _calibrate(events: Record, survey: Record, seen: Floats, shown: int, ended: 
             error = (seen[i] - events.inputs[shown, i]) ** 2
             events.error[i] += (error - events.error[i]) / events.error_weight
     if before != _NOTHING and (shown == _NOTHING or ended):
-        end = events.inputs[before, clock] - survey.rate[clock] / 2  # some time in this tick
+        end = events.inputs[before, clock] - countdown.rate[clock] / 2  # some time in this tick
         events.end_weight = min(_MEMORY, events.end_weight + 1)
         events.end += (end - events.end) / events.end_weight
 
 
-@kernel
-def _correct(events: Record, survey: Record, slot: int, seen: Floats) -> None:
+@subroutine
+def _correct(events: Record, countdown: Record, slot: int, seen: Floats) -> None:
     """A Kalman filter for each input: the noisier it is, the more its sightings are averaged."""
     events.sightings[slot] += 1
     for i in range(len(seen)):
-        gain = 1 - survey.noise[i] ** 2 / (events.error[i] + EXACT**2)
+        gain = 1 - countdown.noise[i] ** 2 / (events.error[i] + EXACT**2)
         gain = max(gain, 1 / events.sightings[slot])
         events.inputs[slot, i] += gain * (seen[i] - events.inputs[slot, i])
 
 
-@kernel
-def _credit(events: Record, survey: Record, surprise: float, learning: bool) -> None:
+@subroutine
+def _credit(events: Record, countdown: Record, surprise: float, learning: bool) -> None:
     """Gives an unusual reward to the event whose reward is most nearly due."""
-    owner, nearest = _NOTHING, _PATIENCE
+    owner, nearest = _NOTHING, _LONGEST_DELAY
     for slot in range(SLOTS):
-        early = ticks_left(events, survey, slot) + events.delay
+        early = ticks_left(events, countdown, slot) + events.delay
         gap = max(2 * early, -early)
         if events.phase[slot] != FREE and gap < nearest:
             owner, nearest = slot, gap
@@ -138,40 +140,37 @@ def _credit(events: Record, survey: Record, surprise: float, learning: bool) -> 
     weight = min(1.0, surprise**2)
     if learning and weight:
         events.delay_weight = min(_MEMORY, events.delay_weight + weight)
-        late = -ticks_left(events, survey, owner)
+        late = -ticks_left(events, countdown, owner)
         events.delay += (late - events.delay) * weight / events.delay_weight
 
 
-@kernel
-def _decide(events: Record, survey: Record, change: Floats, ended: bool) -> None:
+@subroutine
+def _decide(events: Record, countdown: Record, change: Floats, ended: bool) -> None:
     """Notes the inputs of the events whose deadline fell in this tick."""
     for slot in range(SLOTS):
-        left = ticks_left(events, survey, slot)
+        left = ticks_left(events, countdown, slot)
         if events.phase[slot] == PENDING and (left <= 0 or (ended and slot == events.shown)):
             events.phase[slot], back = DECIDED, max(-1.0, min(0.0, left))
             for i in range(len(change)):
                 events.final[slot, i] = events.inputs[slot, i] + back * change[i]
-            events.final[slot, survey.clock] = 0.0
+            events.final[slot, countdown.clock] = 0.0
 
 
-@kernel
-def _vacancy(events: Record, survey: Record) -> int:
+@subroutine
+def _vacancy(events: Record, countdown: Record) -> int:
     """A free slot, or else that of the oldest event."""
     oldest = 0
     for slot in range(SLOTS):
         if events.phase[slot] == FREE:
             return slot
-        if ticks_left(events, survey, slot) < ticks_left(events, survey, oldest):
+        if ticks_left(events, countdown, slot) < ticks_left(events, countdown, oldest):
             oldest = slot
     return oldest
 
 
-@kernel
-def follow(
-    events: Record,
-    survey: Record,
-    motion: Record,
-    outcomes: Record,
+@subroutine
+def track(
+    agent: Record,
     seen: Floats,
     surprise: float,
     did: int,
@@ -180,6 +179,7 @@ def follow(
     learning: bool,
 ) -> None:
     """Takes in a tick. `surprise` is the reward less what is usual for the action."""
+    events, countdown, motion = agent.events, agent.countdown, agent.motion
     inputs, ended = len(seen), status == Status.TERMINATED.value
     motions.push(events.recent, did)
     if status == Status.FIRST.value:  # what became of the events in hand is unknown
@@ -193,28 +193,28 @@ def follow(
     motions.predict(motion, events.recent, events.default, change)
     for i in range(inputs):
         errors[i], events.last[i] = seen[i] - events.last[i] - change[i], seen[i]
-    change[survey.clock] = survey.rate[survey.clock]
+    change[countdown.clock] = countdown.rate[countdown.clock]
     for slot in range(SLOTS):
         if events.phase[slot] != FREE:
             for i in range(inputs):
                 events.inputs[slot, i] += change[i]
 
-    shown = _identify(events, survey, seen)
+    shown = _associate(events, countdown, seen)
     if learning:
-        _calibrate(events, survey, seen, shown, ended)
+        _calibrate(events, countdown, seen, shown, ended)
         if shown == events.shown != _NOTHING:
             motions.learn(motion, events.recent, events.default, errors, actions)
     if _NEW < shown < _NOTHING:
-        _correct(events, survey, shown, seen)
-    _credit(events, survey, surprise, learning)
-    _decide(events, survey, change, ended)
+        _correct(events, countdown, shown, seen)
+    _credit(events, countdown, surprise, learning)
+    _decide(events, countdown, change, ended)
 
-    vacancy = _vacancy(events, survey) if shown == _NEW else _NOTHING
+    vacancy = _vacancy(events, countdown) if shown == _NEW else _NOTHING
     for slot in range(SLOTS):
-        overdue = ticks_left(events, survey, slot) < -_PATIENCE
+        overdue = ticks_left(events, countdown, slot) < -_LONGEST_DELAY
         if overdue or slot == vacancy or status >= Status.TERMINATED.value:
             if learning and events.phase[slot] == DECIDED:
-                payoffs.learn(outcomes, events.final[slot], events.paid[slot], inputs)
+                payoffs.learn(agent.outcomes, events.final[slot], events.paid[slot], inputs)
             events.phase[slot] = FREE
     if shown == _NEW:
         shown = vacancy

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from controllers.jit import kernel
-from controllers.planner.common import MAX_ACTIONS, MAX_INPUTS
+from controllers.planner.common import MAX_ACTIONS, MAX_INPUTS, subroutine
 from controllers.problem import Floats, Integers, Record
 
 LAGS = 4
@@ -15,13 +14,13 @@ MOTION = np.dtype(
     [
         ("weights", np.float32, (_FEATURES, MAX_INPUTS)),
         ("covariance", np.float32, (_FEATURES, _FEATURES)),
-        ("practice", np.float64, MAX_ACTIONS),  # ticks for which each action has been watched
+        ("samples", np.float64, MAX_ACTIONS),  # ticks for which each action has been watched
     ]
 )
 _FORGETTING = 1e-4  # towards the prior, so that changed physics can be learned
 
 
-@kernel
+@subroutine
 def _prior(feature: int) -> float:
     """A weight's variance before any data, in units of the noise's. Old actions matter less."""
     if feature == 0:
@@ -30,18 +29,19 @@ def _prior(feature: int) -> float:
     return (1.25 if slot % 2 else 5.0) / (1 << slot // 2)
 
 
-@kernel
+@subroutine
 def reset(motion: Record) -> None:
+    """Returns the model to its prior."""
     for row in range(_FEATURES):
         for i in range(MAX_INPUTS):
             motion.weights[row, i] = 0.0
         for column in range(_FEATURES):
             motion.covariance[row, column] = _prior(row) if row == column else 0.0
     for action in range(MAX_ACTIONS):
-        motion.practice[action] = 0.0
+        motion.samples[action] = 0.0
 
 
-@kernel
+@subroutine
 def _feature(recent: Integers, slot: int, default: int) -> int:
     """The feature that is on in this slot, or 0. `recent` holds actions, the newest first."""
     action = recent[slot // 2]
@@ -50,7 +50,7 @@ def _feature(recent: Integers, slot: int, default: int) -> int:
     return int(1 + action * _PER_ACTION + slot)
 
 
-@kernel
+@subroutine
 def predict(motion: Record, recent: Integers, default: int, change: Floats) -> None:
     """Fills in the change of each input over the tick in which `recent[0]` is done."""
     for i in range(len(change)):
@@ -62,9 +62,9 @@ def predict(motion: Record, recent: Integers, default: int, change: Floats) -> N
                 change[i] += motion.weights[feature, i]
 
 
-@kernel
+@subroutine
 def learn(motion: Record, recent: Integers, default: int, errors: Floats, actions: int) -> None:
-    """`errors` is what really changed, less what `predict` said."""
+    """One step of recursive least squares. `errors` is the real change less the predicted."""
     size, covariance = 1 + actions * _PER_ACTION, motion.covariance
     gain = np.empty(size)
     for row in range(size):
@@ -86,11 +86,12 @@ def learn(motion: Record, recent: Integers, default: int, errors: Floats, action
             kept = covariance[row, column] - gain[row] * gain[column] / variance
             covariance[row, column] = kept * (1 - _FORGETTING)
         covariance[row, row] += _FORGETTING * _prior(row)
-    motion.practice[recent[0]] += 1
+    motion.samples[recent[0]] += 1
 
 
-@kernel
+@subroutine
 def push(recent: Integers, action: int) -> None:
+    """Makes `action` the newest of the recent actions."""
     for lag in range(LAGS - 1, 0, -1):
         recent[lag] = recent[lag - 1]
     recent[0] = action

@@ -4,74 +4,77 @@ import math
 
 import numpy as np
 
-from controllers.jit import kernel
-from controllers.planner.common import MAX_INPUTS
+from controllers.planner.common import MAX_INPUTS, inlined, subroutine
 from controllers.problem import Floats, Record
 
 CAPACITY = 48
 OUTCOMES = np.dtype(
     [
         ("count", np.int64),
-        ("seen", np.int64),  # events in all
+        ("total", np.int64),  # events ever learned from
         ("points", np.float64, (CAPACITY, MAX_INPUTS)),
         ("paid", np.float64, CAPACITY),
         ("age", np.float64, CAPACITY),  # two events correlate by exp(-the difference)
-        ("calm", np.float64),  # events since the world last changed
-        ("stakes", np.float64),  # the size of the largest outcome
-        ("best", np.float64),  # the most that is hoped of an event: nothing, until one has helped
-        ("shortfall", np.float64),  # how far outcomes have lately been below that, in stakes
-        ("zoom", np.float64, MAX_INPUTS),  # the logarithm of _LENGTH over an input's length scale
+        ("since_change", np.float64),  # events since the world last changed
+        ("scale", np.float64),  # the size of the largest outcome
+        ("best", np.float64),  # the most that an event can pay: nothing, until one has helped
+        ("regret", np.float64),  # how far outcomes have lately been below that, over `scale`
+        ("log_relevance", np.float64, MAX_INPUTS),  # of _LENGTH over an input's length scale
         # Derived from the above by `_fit`.
-        ("sharpness", np.float64, MAX_INPUTS),
-        ("freshness", np.float64, CAPACITY),
+        ("inverse_length", np.float64, MAX_INPUTS),
+        ("decay", np.float64, CAPACITY),
         ("factor", np.float32, (CAPACITY, CAPACITY)),  # Cholesky's
         ("whitened", np.float64, CAPACITY),
     ]
 )
-_LENGTH = 0.5
-_ZOOM_TOGETHER, _ZOOM_APART = 1.0, 0.7  # the prior's standard deviations
-_NOISE = 0.02  # a variance, in stakes squared
-_WARINESS = 0.15  # the harm expected of the unknown, in stakes, where nothing has ever helped
-_SLIGHT = 0.03  # an outcome below this share of the stakes is neither help nor harm
-_LEAP = 2.0  # the most that one event can multiply the stakes by
-_FADING, _SLOWEST_FADING = 45.0, 1000.0  # events
-_SETTLING = 50.0  # events without a change, after which lessons fade half as fast
+_LENGTH = 0.5  # the prior's length scale
+_COMMON_SD, _INPUT_SD = 1.0, 0.7  # of `log_relevance`: its mean's prior, and each about the mean
+_COMMON_STEP, _INPUT_STEP = 0.35, 0.7  # by which the same are tuned
+_TUNING_BUDGET = 1000  # covariance entries an event, for tuning single inputs
+_NOISE = 0.02  # a variance; here and below, the unit is `scale`
+_PRIOR_HARM = 0.15  # the harm expected of the unknown, where nothing has ever helped
+_NEGLIGIBLE = 0.03  # an outcome below this is neither help nor harm
+_MOST_GROWTH = 2.0  # the most that one event can multiply `scale` by
+_LIFETIME, _LONGEST_LIFETIME = 45.0, 1000.0  # events, in which a point's weight falls by 1/e
+_SETTLING = 50.0  # events without a change, after which the lifetime has doubled
+_REGRET_SPAN = 20  # events
 
 
-@kernel
+@subroutine
 def reset(outcomes: Record) -> None:
-    outcomes.count, outcomes.stakes = 0, 1e-6
-    outcomes.best = outcomes.calm = outcomes.shortfall = 0.0
+    """Forgets every event."""
+    outcomes.count, outcomes.scale = 0, 1e-6
+    outcomes.best = outcomes.since_change = outcomes.regret = 0.0
     for i in range(MAX_INPUTS):
-        outcomes.zoom[i] = 0.0
+        outcomes.log_relevance[i] = 0.0
 
 
-@kernel
-def _likeness(outcomes: Record, row: int, point: Floats, inputs: int) -> float:
-    """Matérn's 5/2 kernel."""
+@subroutine
+def _matern(outcomes: Record, row: int, point: Floats, inputs: int) -> float:
+    """Matérn's 5/2 covariance of a stored point and another."""
     squares = 0.0
     for i in range(inputs):
-        squares += ((outcomes.points[row, i] - point[i]) * outcomes.sharpness[i]) ** 2
+        squares += ((outcomes.points[row, i] - point[i]) * outcomes.inverse_length[i]) ** 2
     distance = math.sqrt(5 * squares)
     return (1 + distance + distance**2 / 3) * math.exp(-distance)
 
 
-@kernel
+@subroutine
 def _fit(outcomes: Record, inputs: int) -> float:
     """Factorises the covariance. Returns the log posterior of the length scales."""
     factor, whitened, mean = outcomes.factor, outcomes.whitened, 0.0
     for i in range(inputs):
-        outcomes.sharpness[i] = math.exp(outcomes.zoom[i]) / _LENGTH
-        mean += outcomes.zoom[i] / inputs
-    score = -((mean / _ZOOM_TOGETHER) ** 2) / 2
+        outcomes.inverse_length[i] = math.exp(outcomes.log_relevance[i]) / _LENGTH
+        mean += outcomes.log_relevance[i] / inputs
+    score = -((mean / _COMMON_SD) ** 2) / 2
     for i in range(inputs):
-        score -= ((outcomes.zoom[i] - mean) / _ZOOM_APART) ** 2 / 2
+        score -= ((outcomes.log_relevance[i] - mean) / _INPUT_SD) ** 2 / 2
     for row in range(outcomes.count):
-        outcomes.freshness[row] = math.exp(-outcomes.age[row])
+        outcomes.decay[row] = math.exp(-outcomes.age[row])
         variance, point = 1 + _NOISE, outcomes.points[row]
-        residual = outcomes.paid[row] / outcomes.stakes + (0.0 if outcomes.best else _WARINESS)
+        residual = outcomes.paid[row] / outcomes.scale + (0.0 if outcomes.best else _PRIOR_HARM)
         for column in range(row):
-            entry = _likeness(outcomes, column, point, inputs)
+            entry = _matern(outcomes, column, point, inputs)
             entry *= math.exp(-abs(outcomes.age[row] - outcomes.age[column]))
             for k in range(column):
                 entry -= factor[row, k] * factor[column, k]
@@ -84,26 +87,26 @@ def _fit(outcomes: Record, inputs: int) -> float:
     return score
 
 
-@kernel
+@inlined
 def _tune(outcomes: Record, inputs: int) -> None:
     """Hill climbing on the length scales: all together, then as many singly as time allows."""
     best = _fit(outcomes, inputs)
-    for turn in range(1 + min(inputs, 1 + 1000 // outcomes.count**2)):
-        one = (outcomes.seen + turn) % inputs
-        first, last, step = (one, one + 1, 0.7) if turn else (0, inputs, 0.35)
+    for turn in range(1 + min(inputs, 1 + _TUNING_BUDGET // outcomes.count**2)):
+        one = (outcomes.total + turn) % inputs
+        first, last, step = (one, one + 1, _INPUT_STEP) if turn else (0, inputs, _COMMON_STEP)
         for change in (step, -step):
             for i in range(first, last):
-                outcomes.zoom[i] += change
+                outcomes.log_relevance[i] += change
             score = _fit(outcomes, inputs)
             if score > best:
                 best = score
                 break
             for i in range(first, last):
-                outcomes.zoom[i] -= change
+                outcomes.log_relevance[i] -= change
     _fit(outcomes, inputs)
 
 
-@kernel
+@subroutine
 def _drop(outcomes: Record, row: int) -> None:
     last = outcomes.count = outcomes.count - 1
     outcomes.paid[row], outcomes.age[row] = outcomes.paid[last], outcomes.age[last]
@@ -111,45 +114,46 @@ def _drop(outcomes: Record, row: int) -> None:
         outcomes.points[row, i] = outcomes.points[last, i]
 
 
-@kernel
+@subroutine
 def _most_redundant(outcomes: Record, inputs: int) -> int:
     """The event that is most faded, or best replaced by a later one."""
     choice, least = 0, math.inf
     for row in range(outcomes.count):
-        likeness = 0.0
+        similarity = 0.0
         for other in range(outcomes.count):
             if outcomes.age[other] < outcomes.age[row]:
-                likeness = max(likeness, _likeness(outcomes, other, outcomes.points[row], inputs))
-        worth = (1.01 - likeness) * outcomes.freshness[row]
-        if worth < least:
-            choice, least = row, worth
+                similarity = max(similarity, _matern(outcomes, other, outcomes.points[row], inputs))
+        novelty = (1.01 - similarity) * outcomes.decay[row]
+        if novelty < least:
+            choice, least = row, novelty
     return choice
 
 
-@kernel
-def _notice_reversal(outcomes: Record, paid: float) -> None:
+@subroutine
+def _detect_change(outcomes: Record, paid: float) -> None:
     """Where events only ever hurt or did nothing, one that helps makes the harm out of date.
 
     Likewise the other way round. Events that did nothing are still believed.
     """
-    slight, neutral, opposed = _SLIGHT * outcomes.stakes, 0, 0
+    negligible, neutral, opposed = _NEGLIGIBLE * outcomes.scale, 0, 0
     for row in range(outcomes.count):
-        neutral += abs(outcomes.paid[row]) <= slight
-        opposed += outcomes.paid[row] * math.copysign(1.0, paid) < -slight
-    if abs(paid) > slight and neutral and opposed and neutral + opposed == outcomes.count:
-        outcomes.calm = 0.0
+        neutral += abs(outcomes.paid[row]) <= negligible
+        opposed += outcomes.paid[row] * math.copysign(1.0, paid) < -negligible
+    if abs(paid) > negligible and neutral and opposed and neutral + opposed == outcomes.count:
+        outcomes.since_change = 0.0
         for row in range(outcomes.count - 1, -1, -1):
-            if abs(outcomes.paid[row]) > slight:
+            if abs(outcomes.paid[row]) > negligible:
                 _drop(outcomes, row)
 
 
-@kernel
+@subroutine
 def learn(outcomes: Record, point: Floats, paid: float, inputs: int) -> None:
-    # Stakes never fall, so one freak reward must not make all later ones look negligible.
-    most = _LEAP * max(1.0, outcomes.stakes)
+    """Adds an event that had the inputs `point` at its deadline, and refits."""
+    # The scale never falls, so one freak reward must not make all later ones look negligible.
+    most = _MOST_GROWTH * max(1.0, outcomes.scale)
     paid = min(most, max(-most, paid))
-    outcomes.stakes = max(outcomes.stakes, abs(paid))
-    _notice_reversal(outcomes, paid)
+    outcomes.scale = max(outcomes.scale, abs(paid))
+    _detect_change(outcomes, paid)
     if outcomes.count == CAPACITY:
         _drop(outcomes, _most_redundant(outcomes, inputs))
     new = outcomes.count
@@ -157,28 +161,28 @@ def learn(outcomes: Record, point: Floats, paid: float, inputs: int) -> None:
     for i in range(inputs):
         outcomes.points[new, i] = point[i]
     outcomes.count += 1
-    outcomes.seen += 1
-    outcomes.calm += 1
+    outcomes.total += 1
+    outcomes.since_change += 1
     outcomes.best = 0.0
-    lifetime = min(_SLOWEST_FADING, _FADING * (1 + (outcomes.calm / _SETTLING) ** 2))
+    lifetime = min(_LONGEST_LIFETIME, _LIFETIME * (1 + (outcomes.since_change / _SETTLING) ** 2))
     for row in range(outcomes.count):
         outcomes.age[row] += 1 / lifetime
-        if outcomes.paid[row] > _SLIGHT * outcomes.stakes:
-            outcomes.best = outcomes.stakes
-    outcomes.shortfall += ((outcomes.best - paid) / outcomes.stakes - outcomes.shortfall) / 20
+        if outcomes.paid[row] > _NEGLIGIBLE * outcomes.scale:
+            outcomes.best = outcomes.scale
+    outcomes.regret += ((outcomes.best - paid) / outcomes.scale - outcomes.regret) / _REGRET_SPAN
     _tune(outcomes, inputs)
 
 
-@kernel
-def hope(outcomes: Record, point: Floats, optimism: float) -> float:
-    """The expected outcome plus `optimism` standard deviations, but no more than the best."""
-    mean, variance, solved = 0.0 if outcomes.best else -_WARINESS, 1.0, np.empty(CAPACITY)
+@subroutine
+def upper_bound(outcomes: Record, point: Floats, optimism: float) -> float:
+    """The upper confidence bound: the mean plus `optimism` deviations, but at most the best."""
+    mean, variance, solved = 0.0 if outcomes.best else -_PRIOR_HARM, 1.0, np.empty(CAPACITY)
     for row in range(outcomes.count):
-        entry = _likeness(outcomes, row, point, len(point)) * outcomes.freshness[row]
+        entry = _matern(outcomes, row, point, len(point)) * outcomes.decay[row]
         for k in range(row):
             entry -= outcomes.factor[row, k] * solved[k]
         solved[row] = entry = entry / outcomes.factor[row, row]
         mean += entry * outcomes.whitened[row]
         variance -= entry**2
     bonus = optimism * math.sqrt(max(0.0, variance))
-    return float(min(outcomes.best, outcomes.stakes * (mean + bonus)))
+    return float(min(outcomes.best, outcomes.scale * (mean + bonus)))

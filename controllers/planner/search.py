@@ -4,29 +4,27 @@ import math
 
 import numpy as np
 
-from controllers.jit import kernel
 from controllers.planner import motion as motions
+from controllers.planner.common import subroutine
 from controllers.planner.events import PENDING, SLOTS, ticks_left
-from controllers.planner.outcomes import hope
+from controllers.planner.outcomes import upper_bound
 from controllers.problem import Floats, Record
 
 _HORIZON = 64  # ticks
-_PRACTICE = 5  # ticks of an action before its effect counts as known
+_ENOUGH_SAMPLES = 5  # ticks of an action before its effect counts as known
 
 
-@kernel
-def _outcome(
-    events: Record,
-    survey: Record,
-    motion: Record,
-    outcomes: Record,
-    inputs: int,
-    optimism: float,
-    horizon: int,
-    action: int,
-    hold: int,
+@subroutine
+def _rollout(
+    agent: Record, inputs: int, optimism: float, horizon: int, action: int, hold: int
 ) -> float:
-    """What is hoped of all pending events under one plan."""
+    """The sum of the upper bounds on what the pending events pay under one plan."""
+    events, countdown, motion, outcomes = (
+        agent.events,
+        agent.countdown,
+        agent.motion,
+        agent.outcomes,
+    )
     recent = np.empty(motions.LAGS, np.int64)
     for lag in range(motions.LAGS):
         recent[lag] = events.recent[lag]
@@ -36,52 +34,44 @@ def _outcome(
         motions.predict(motion, recent, events.default, change)
         for slot in range(SLOTS):
             if events.phase[slot] == PENDING:
-                share = min(ticks_left(events, survey, slot), horizon) - tick
+                share = min(ticks_left(events, countdown, slot), horizon) - tick
                 if 0 < share <= 1:
                     for i in range(inputs):
                         point[i] = events.inputs[slot, i] + moved[i] + share * change[i]
-                    point[survey.clock] = 0.0
-                    total += hope(outcomes, point, optimism)
+                    point[countdown.clock] = 0.0
+                    total += upper_bound(outcomes, point, optimism)
         for i in range(inputs):
             moved[i] += change[i]
     return total
 
 
-@kernel
-def plan(
-    events: Record,
-    survey: Record,
-    motion: Record,
-    outcomes: Record,
-    costs: Record,
-    inputs: int,
-    optimism: float,
-    worth: Floats,
-) -> int:
-    """Fills in the worth of the best plan that starts with each action, and returns the best."""
+@subroutine
+def plan(agent: Record, inputs: int, optimism: float, q_values: Floats) -> int:
+    """Fills in the value of the best plan that starts with each action, and returns the best."""
+    events, countdown, motion, costs = agent.events, agent.countdown, agent.motion, agent.costs
     default, pending, horizon = events.default, 0, 0
     for slot in range(SLOTS):
-        left = ticks_left(events, survey, slot)
-        if survey.found and events.phase[slot] == PENDING and left > 0:
+        left = ticks_left(events, countdown, slot)
+        if countdown.found and events.phase[slot] == PENDING and left > 0:
             pending, horizon = pending + 1, max(horizon, math.ceil(min(left, _HORIZON)))
-    for action in range(len(worth)):
-        worth[action] = costs.usual[action] - costs.usual[default]
+    for action in range(len(q_values)):
+        q_values[action] = costs.usual[action] - costs.usual[default]
     if not pending:
         return int(default)
 
-    model, choice = (events, survey, motion, outcomes, inputs, optimism, horizon), default
-    worth[default] = _outcome(*model, default, horizon)
-    for action in range(len(worth)):
+    choice, ceiling = default, pending * agent.outcomes.best
+    q_values[default] = _rollout(agent, inputs, optimism, horizon, default, horizon)
+    for action in range(len(q_values)):
         if action == default:
             continue
-        cost, best, hold = worth[action], -math.inf, 1
-        if optimism and motion.practice[action] < _PRACTICE:  # it may be just what is needed
-            best = pending * outcomes.best + cost * (_PRACTICE - motion.practice[action])
+        cost, best, hold = q_values[action], -math.inf, 1
+        if optimism and motion.samples[action] < _ENOUGH_SAMPLES:  # it may be just what is needed
+            best = ceiling + cost * (_ENOUGH_SAMPLES - motion.samples[action])
         # Once the cost alone outweighs all that could be gained, holding longer is pointless.
-        while hold <= horizon and pending * outcomes.best + hold * cost > best:
-            best = max(best, hold * cost + _outcome(*model, action, hold))
+        while hold <= horizon and ceiling + hold * cost > best:
+            best = max(best, hold * cost + _rollout(agent, inputs, optimism, horizon, action, hold))
             hold += 1 + hold // 4
-        worth[action] = best
-        if best > worth[choice]:
+        q_values[action] = best
+        if best > q_values[choice]:
             choice = action
     return int(choice)

@@ -22,7 +22,7 @@ from bridge.dodge.task import dodge_problem
 from bridge.lab.job import Job
 from controllers import Spec
 from scripts.benchmarks.planner_tasks import TASKS, earnings
-from scripts.benchmarks.planner_worlds import CHANGED, ceiling
+from scripts.benchmarks.planner_worlds import CHANGED, Variant, ceiling
 
 SEEDS = range(1_000_000, 1_000_200)  # the parameters were chosen on seeds below 10,000
 BASIC = ("direct", "yd", "yzd")
@@ -32,14 +32,17 @@ SOAK = 1_000_000
 
 
 def overall(scores: Sequence[Score]) -> float:
+    """The mean fitness of whole runs."""
     return float(np.mean([score.overall.fitness or 0 for score in scores]))
 
 
 def cell(scores: Sequence[Score]) -> str:
+    """The same as text, with that of the last 20 seconds in brackets."""
     return f"{overall(scores):.3f} ({np.mean([score.final.fitness or 0 for score in scores]):.3f})"
 
 
 def rivals(engine: str, seeds: Sequence[int]) -> list[list[str]]:
+    """A row for each controller, with a cell for each experiment."""
     return [
         [name, *(cell(Job(engine, experiment.load(e), Spec(name)).run(seeds)) for e in NAMED)]
         for name in RIVALS
@@ -47,15 +50,18 @@ def rivals(engine: str, seeds: Sequence[int]) -> list[list[str]]:
 
 
 def mock() -> None:
+    """The experiments on the mock, beside the best that can be done."""
     rows = [*rivals("mock", SEEDS), ["ceiling", *(cell(ceiling(name, SEEDS)) for name in NAMED)]]
     print_table(["controller", *NAMED], rows, f"The mock, {len(SEEDS)} runs")
 
 
 def quake2() -> None:
+    """The experiments on the real Quake II."""
     print_table(["controller", *NAMED], rivals("quake2", SEEDS), f"Quake II, {len(SEEDS)} runs")
 
 
 def changed() -> None:
+    """Variants of the mock."""
     rows = []
     for name, world in CHANGED.items():
         pairs = (
@@ -66,6 +72,7 @@ def changed() -> None:
 
 
 def tasks() -> None:
+    """Tasks with no rockets."""
     rows, seeds = [], SEEDS[:50]
     for name, task in TASKS.items():
         chance, sarn, ours = (
@@ -75,6 +82,13 @@ def tasks() -> None:
         rows.append([name, *(f"{span.mean():.1f}" for span in spans)])
     header = ["task", "random", "sarn-40", "planner, ticks 1,000 to 2,000", "planner"]
     print_table(header, rows, f"Reward in 100 ticks, from tick 8,000 to 10,000, {len(seeds)} runs")
+
+
+def hour() -> None:
+    """Where each learner ends after an hour of yzd."""
+    long = Variant(rules={"duration": 3600})
+    rows = [[name, cell(long.run(Spec(name), "yzd", SEEDS[:5]))] for name in RIVALS]
+    print_table(["controller", "yzd"], rows, "An hour on the mock, 5 runs")
 
 
 def soak() -> None:
@@ -123,7 +137,8 @@ def soak() -> None:
 
 
 def main(names: Sequence[str] = ()) -> None:
-    sections = {section.__name__: section for section in (mock, changed, tasks, soak, quake2)}
+    """Prints the named sections, or all."""
+    sections = {section.__name__: section for section in (mock, hour, changed, tasks, soak, quake2)}
     if set(names) - sections.keys():
         sys.exit(f"The sections are {', '.join(sections)}.")
     for name in names or sections:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from typing_extensions import override
 
 from controllers import Problem, Spec
 from controllers.problem import Floats, Integers, Status
@@ -20,6 +21,7 @@ class Task:
         self.state = self.start()
 
     def start(self) -> Floats:
+        """A first state for every agent."""
         return np.zeros((self.agents, self.problem.inputs))
 
     def step(self, actions: Integers) -> tuple[Floats, Floats]:
@@ -32,6 +34,7 @@ class Bandit(Task):
 
     problem = Problem((-1.0,) * 4, (1.0,) * 4, 4)
 
+    @override
     def step(self, actions: Integers) -> tuple[Floats, Floats]:
         rewards = 1.0 * (actions == self.state.argmax(axis=1))
         self.state = self.random.uniform(-1, 1, self.state.shape)
@@ -43,11 +46,13 @@ class Catch(Task):
 
     problem = Problem((0.0, 0.0, 0.0), (6.0, 9.0, 6.0), 3)
 
+    @override
     def start(self) -> Floats:
         state = np.full((self.agents, 3), (0.0, 9.0, 3.0))
         state[:, 0] = self.random.integers(7, size=self.agents)
         return state
 
+    @override
     def step(self, actions: Integers) -> tuple[Floats, Floats]:
         ball, height, paddle = self.state.T
         height -= 1
@@ -61,6 +66,7 @@ class Corridor(Task):
     problem = Problem((0.0,), (11.0,), 2)
     limit = 100
 
+    @override
     def step(self, actions: Integers) -> tuple[Floats, Floats]:
         self.state[:, 0] = np.maximum(0, self.state[:, 0] + 2 * actions - 1)
         arrived = 1.0 * (self.state[:, 0] == 11)
@@ -72,9 +78,11 @@ class Answer(Task):
 
     problem = Problem((0.0, 0.0), (2.0, 5.0), 3)
 
+    @override
     def start(self) -> Floats:
         return np.column_stack([self.random.integers(3, size=self.agents), [5.0] * self.agents])
 
+    @override
     def step(self, actions: Integers) -> tuple[Floats, Floats]:
         self.state[:, 1] -= 1
         over = 1.0 * (self.state[:, 1] == 0)
@@ -87,9 +95,11 @@ class Pole(Task):
     problem = Problem((-2.4, -3.0, -0.21, -3.0), (2.4, 3.0, 0.21, 3.0), 2)
     limit = 500
 
+    @override
     def start(self) -> Floats:
         return self.random.uniform(-0.05, 0.05, (self.agents, 4))
 
+    @override
     def step(self, actions: Integers) -> tuple[Floats, Floats]:
         place, speed, angle, spin = self.state.T
         push = (20.0 * actions - 10 + 0.05 * spin**2 * np.sin(angle)) / 1.1
@@ -99,7 +109,33 @@ class Pole(Task):
         return -fallen, fallen
 
 
-TASKS = {task.__name__.lower(): task for task in (Bandit, Catch, Corridor, Answer, Pole)}
+class Walk(Task):
+    """Turn left, turn right or walk to a goal, for 1. To spin makes the bearing count down."""
+
+    problem = Problem((-180.0, 0.0), (180.0, 800.0), 3)
+    turn = 30.0
+    costs: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """One for each action. Those past the third do nothing."""
+    facing = 0.0
+    """The reward for looking at the goal."""
+
+    @override
+    def start(self) -> Floats:
+        return self.random.uniform((-180, 50), (180, 400), (self.agents, 2))
+
+    @override
+    def step(self, actions: Integers) -> tuple[Floats, Floats]:
+        bearing, before = self.state.T
+        bearing = np.radians(bearing - self.turn * (actions == 0) + self.turn * (actions == 1))
+        goal = before * np.exp(1j * bearing) - 20 * (actions == 2)
+        reached, faces = abs(goal) < 32, abs(np.angle(goal, deg=True)) < 15
+        rewards = (before - abs(goal)) / 200 + reached + self.facing * faces
+        self.state = np.column_stack([np.angle(goal, deg=True), abs(goal)])
+        self.state[reached] = self.start()[reached]
+        return rewards - np.take(self.costs, actions), 0 * rewards
+
+
+TASKS = {task.__name__.lower(): task for task in (Bandit, Catch, Corridor, Answer, Pole, Walk)}
 
 
 def earnings(controller: Spec, kind: type[Task], seeds: Sequence[int], ticks: int) -> Floats:

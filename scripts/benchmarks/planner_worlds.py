@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
 from bridge.arena import experiment
 from bridge.arena.environment import DodgeEnvironment, scores_in
@@ -19,7 +20,9 @@ from controllers.problem import Floats, Integers
 
 
 @dataclass(frozen=True)
-class World:
+class Variant:
+    """A change to the mock, its rules or what the learner is told."""
+
     physics: dict[str, float] = field(default_factory=dict)
     """Changes to the mock's constants."""
     rules: dict[str, Any] = field(default_factory=dict)
@@ -36,6 +39,7 @@ class World:
     """Whether `did` then holds the action that took effect, or the one asked for."""
 
     def run(self, controller: Spec, base: str, seeds: Sequence[int]) -> list[Score]:
+        """Each seed's score in the experiment `base`, so changed."""
         physics = MockPhysics(len(seeds), replace(UT2004, **self.physics))
         arena = Arena(physics, replace(experiment.load(base), **self.rules), seeds)
         problem = dodge_problem(self.actions)
@@ -70,30 +74,30 @@ class World:
 
 
 CHANGED = {
-    "rockets at 900": World({"rocket_speed": 900}),
-    "rockets at 2500": World({"rocket_speed": 2500}),
-    "range 600": World(rules={"range": 600}),
-    "range 3000": World(rules={"range": 3000}),
-    "slow body": World({"speed": 200, "acceleration": 1000}),
-    "fast body": World({"speed": 800, "acceleration": 6000}),
-    "slippery floor": World({"friction": 2}),
-    "radius 12": World({"radius": 12}),
-    "radius 60": World({"radius": 60}),
-    "irregular firing": World(rules={"interval": 3, "jitter": 3}),
-    "some rockets overlap": World(rules={"interval": 1.5, "jitter": 1.5}),
-    "all rockets overlap": World(rules={"interval": 0.8, "jitter": 0.1}),
-    "shuffled and mirrored": World(shuffled=True),
-    "noise 2%": World(noise=0.02),
-    "noise 5%": World(noise=0.05),
-    "noise 10%": World(noise=0.1),
-    "noise 10%, rockets at 2500": World({"rocket_speed": 2500}, noise=0.1),
-    "late penalty": World(rules={"late_penalty": 1}),
-    "late action": World(late_action=True),
-    "late action, reported": World(late_action=True, told=True),
-    "eight actions": World(actions=8),
-    "period 0.05": World(period=0.05),
-    "period 0.25": World(period=0.25),
-    "several at once": World(
+    "rockets at 900": Variant({"rocket_speed": 900}),
+    "rockets at 2500": Variant({"rocket_speed": 2500}),
+    "range 600": Variant(rules={"range": 600}),
+    "range 3000": Variant(rules={"range": 3000}),
+    "slow body": Variant({"speed": 200, "acceleration": 1000}),
+    "fast body": Variant({"speed": 800, "acceleration": 6000}),
+    "slippery floor": Variant({"friction": 2}),
+    "radius 12": Variant({"radius": 12}),
+    "radius 60": Variant({"radius": 60}),
+    "irregular firing": Variant(rules={"interval": 3, "jitter": 3}),
+    "some rockets overlap": Variant(rules={"interval": 1.5, "jitter": 1.5}),
+    "all rockets overlap": Variant(rules={"interval": 0.8, "jitter": 0.1}),
+    "shuffled and mirrored": Variant(shuffled=True),
+    "noise 2%": Variant(noise=0.02),
+    "noise 5%": Variant(noise=0.05),
+    "noise 10%": Variant(noise=0.1),
+    "noise 10%, rockets at 2500": Variant({"rocket_speed": 2500}, noise=0.1),
+    "late penalty": Variant(rules={"late_penalty": 1}),
+    "late action": Variant(late_action=True),
+    "late action, reported": Variant(late_action=True, told=True),
+    "eight actions": Variant(actions=8),
+    "period 0.05": Variant(period=0.05),
+    "period 0.25": Variant(period=0.25),
+    "several at once": Variant(
         {"rocket_speed": 1000, "radius": 35},
         {"interval": 3, "jitter": 3, "late_penalty": 1},
         noise=0.03,
@@ -114,6 +118,7 @@ class Ceiling(BatchController):
         self._arena = arena
         self._shots, self._side, self._steps = np.zeros((3, len(seeds)), np.int64)
 
+    @override
     def act(
         self, observations: Floats, rewards: Floats, did: Integers, status: Integers
     ) -> Integers:
@@ -136,6 +141,7 @@ class Ceiling(BatchController):
 
 
 def ceiling(name: str, seeds: Sequence[int]) -> list[Score]:
+    """The scores of `Ceiling` in a named experiment."""
     arena = Arena(MockPhysics(len(seeds)), experiment.load(name), seeds)
     ceiling = Ceiling(arena, seeds)
     return scores_in(DodgeEnvironment.around(arena, ceiling.problem), ceiling, [])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -10,8 +12,8 @@ from bridge.lab.job import Job
 from controllers import ControllerError, Problem, Spec, Status
 from controllers.planner.common import median
 from scripts.benchmarks.planner import overall
-from scripts.benchmarks.planner_tasks import TASKS, Answer, earnings
-from scripts.benchmarks.planner_worlds import CHANGED, World, ceiling
+from scripts.benchmarks.planner_tasks import TASKS, Answer, Walk, earnings
+from scripts.benchmarks.planner_worlds import CHANGED, Variant, ceiling
 from tests.quake2_quagent.support import require_quake2
 
 PLANNER, SARN = Spec("planner"), Spec("sarn-40")
@@ -51,11 +53,11 @@ def babble(planner, ticks, size):
     ("name", "target"), [("direct", 0.9), ("yd", 0.9), ("yzd", 0.83), ("flip", 1.18)]
 )
 def test_it_reaches_its_target_and_stays_under_the_ceiling(name, target):
-    assert target <= overall(World().run(PLANNER, name, SEEDS)) < overall(ceiling(name, SEEDS))
+    assert target <= overall(Variant().run(PLANNER, name, SEEDS)) < overall(ceiling(name, SEEDS))
 
 
 def test_it_learns_to_catch_what_it_dodged():
-    ours, idle = (World().run(spec, "catch", SEEDS) for spec in (PLANNER, Spec("idle")))
+    ours, idle = (Variant().run(spec, "catch", SEEDS) for spec in (PLANNER, Spec("idle")))
     assert overall(ours) > overall(idle)
 
 
@@ -74,7 +76,7 @@ def test_one_freak_reward_does_not_make_hits_look_harmless():
 
 
 def test_a_long_sidestep_is_not_taken_for_the_countdown():
-    scores = World(period=0.025, noise=0.03).run(PLANNER, "yzd", SEEDS[:6])
+    scores = Variant(period=0.025, noise=0.03).run(PLANNER, "yzd", SEEDS[:6])
     assert overall(scores) > 0.75
 
 
@@ -96,7 +98,7 @@ def test_it_learns_other_tasks(name, least):
     assert earnings(PLANNER, TASKS[name], SEEDS[:8], 5000)[3500:].mean() > least
 
 
-def test_the_values_take_over_where_planning_falls_short():
+def test_the_fallback_takes_over_where_planning_falls_short():
     class CostlyAnswer(Answer):
         def step(self, actions):
             rewards, over = super().step(actions)
@@ -105,6 +107,38 @@ def test_the_values_take_over_where_planning_falls_short():
     rewards = earnings(PLANNER, CostlyAnswer, SEEDS[:8], 5000)
     assert rewards[1000:2000].mean() < 0.1
     assert rewards[4000:].mean() > 0.14
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"turn": 15.0},
+        {"costs": (0.0, 0.01, 0.01)},
+        {"costs": (0.01, 0.01, 0.01, 0.0)},
+        {"costs": (0.0,) * 9},
+    ],
+    ids=str,
+)
+def test_a_countdown_of_its_own_making_holds_no_agent(changes):
+    problem = replace(Walk.problem, actions=len(changes.get("costs", Walk.costs)))
+    world = type("World", (Walk,), {"problem": problem, **changes})
+    goals = earnings(PLANNER, world, SEEDS[:12], 10_000)[8000:] > 0.9
+    assert goals.sum(axis=0).min() >= 20
+
+
+@pytest.mark.parametrize("name", experiment.NAMED)
+def test_planning_keeps_control_in_every_experiment(name):
+    run, planner = start(name, SEEDS[:20])
+    drive(run, planner, int(10 * experiment.load(name).duration) - 1)
+    assert not planner.state()["values.table"].any()
+
+
+def test_a_dodger_sits_out_a_long_lull():
+    run, planner = start("direct", SEEDS[:3])
+    drive(run, planner, 640)
+    calm, nothing = run.observer.observations, np.zeros(3, np.int64)
+    assert not any(planner.act(calm, 0.0 * nothing, nothing, nothing).any() for _ in range(3000))
 
 
 def test_it_stands_still_until_something_happens():

@@ -143,8 +143,8 @@ class DodgeEnvironment(Environment):
 
 
 def scores_in(
-    environment: Environment, controller: BatchController, seeds: Sequence[int]
+    environment: Environment, controller: BatchController, seeds: Sequence[int], steps: int = 0
 ) -> list[Score]:
-    """Plays one experiment in each game of a dodge environment."""
-    episodes = play_episodes(environment, controller, seeds)
+    """Plays a dodge environment's experiment in each game, as often as it takes to make `steps`."""
+    episodes = play_episodes(environment, controller, seeds, steps)
     return [episode.score for episode in episodes if isinstance(episode, DodgeEpisode)]

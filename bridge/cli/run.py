@@ -1,18 +1,12 @@
 """`tickbridge run`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from bridge.cli import options
 from bridge.errors import BridgeError
-
-if TYPE_CHECKING:
-    from bridge.lab.batch import Batch
-    from bridge.lab.cluster import Cluster
-    from bridge.lab.executor import Executor
-    from bridge.lab.pool import Pool
 
 Workers = Annotated[
     int | None, Option(min=1, max=1024, metavar="N", help="Runs at a time. [default: one a core]")
@@ -20,21 +14,19 @@ Workers = Annotated[
 
 
 def run(
-    engine: Annotated[options.Engine, Option(help="Where to play.")] = options.Engine.mock,
+    task: Annotated[
+        list[str] | None,
+        Option(
+            metavar=options.NAME_WITH_PARAMETERS,
+            help=f"{options.TASK_HELP} Repeat it for a grid. [default: dodge]",
+        ),
+    ] = None,
     controller: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME[,KEY=VALUE...]",
-            help="A name from `tickbridge controllers`, module:Class or file.py:Class; "
-            "repeat it for a grid. [default: the brain's, or sarn-40]",
-        ),
-    ] = None,
-    experiment: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME|FILE",
-            help="direct, yd, yzd, long, flip, catch or a TOML file; repeat it for a grid. "
-            "[default: yzd]",
+            metavar=options.NAME_WITH_PARAMETERS,
+            help=f"{options.CONTROLLER_HELP} Repeat it for a grid. [default: the brain's or the "
+            "folder's, or planner for dodge and ppo for all else]",
         ),
     ] = None,
     vary: Annotated[
@@ -44,26 +36,70 @@ def run(
             help="Try each value on the controllers that take the parameter; repeat it for a grid.",
         ),
     ] = None,
-    runs: Annotated[int, Option(min=1, max=1_000_000, metavar="N", help="For each cell.")] = 40,
-    seed: options.Seed = 0,
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
-    out: Annotated[
-        Path | None,
+    runs: Annotated[
+        int, Option(min=1, max=1_000_000, metavar="N", help="For each controller on each task.")
+    ] = 40,
+    steps: Annotated[
+        int | None,
         Option(
-            metavar="DIR",
-            file_okay=False,
-            help="Keep every run's figures and the plots here. An interrupted batch goes on.",
+            min=1,
+            metavar="N",
+            help="Of each run, over all its games; the last episode is then finished. "
+            "[default: 10000, or one experiment of dodge]",
         ),
     ] = None,
-    baselines: Annotated[
-        bool, Option(help="Also run idle and random, to measure the improvement over them.")
-    ] = True,
-    actions: options.Actions = None,
+    games: Annotated[
+        int, Option(min=1, metavar="N", help="Copies of the task that each run plays side by side.")
+    ] = 1,
+    seed: options.Seed = 0,
+    baselines: Annotated[bool, Option(help="Also run idle and random, to compare with.")] = True,
     brain: Annotated[
         Path | None,
         Option(metavar="FILE", dir_okay=False, help="Start each run from a copy of this learner."),
     ] = None,
     frozen: options.Frozen = False,
+    experiment: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME|FILE",
+            help="For dodge: direct, yd, yzd, long, flip, catch or a TOML file. "
+            "Repeat it for a grid. [default: yzd]",
+        ),
+    ] = None,
+    engine: Annotated[
+        options.Engine | None, Option(help="Where to play dodge. [default: mock]")
+    ] = None,
+    actions: options.Actions = None,
+    as_json: options.Json = False,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            file_okay=False,
+            help="Keep every run's figures and the plots here. Runs that it holds are not made "
+            "again, so a batch can go on or grow.",
+        ),
+    ] = None,
+    plot_format: Annotated[
+        list[str] | None,
+        Option(metavar="png|svg|pdf", help="Of the plots; repeat it for several. [default: png]"),
+    ] = None,
+    label: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TEXT",
+            help="A controller's name in the table and plots. Give one for each, in their order.",
+        ),
+    ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The plots' title.")] = None,
+    video: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            dir_okay=False,
+            help="Film an episode of the first controller on the first task, as .gif or .mp4.",
+        ),
+    ] = None,
     workers: Workers = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
@@ -80,93 +116,50 @@ def run(
     ut2004: options.UT2004 = None,
     speed: options.Speed = 1.0,
 ) -> None:
-    """Score controllers over independent runs."""
+    """Score controllers on tasks, over independent runs."""
     import contextlib
+    import json
     import sys
 
-    from bridge.arena.experiment import load
-    from bridge.lab import batch as grid
-    from bridge.lab.job import Job
-    from bridge.lab.user_files import check_imports
-    from bridge.storage.brain import Brain, choose_learner
-
-    if scheduler is not None and workers:
-        raise BridgeError("--workers is for this machine; leave it out with --scheduler.")
-    with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints is no result
-        saved = Brain.read(brain) if brain else None
-        names: list[str | None] = [*controller] if controller else [None]
-        learners = [choose_learner(name, actions, saved) for name in names]
-        specs, actions = [spec for spec, _ in learners], learners[0][1]
-        for variation in vary or []:
-            specs = grid.vary(specs, variation)
-        jobs = [
-            Job(engine.value, chosen, spec, actions, saved, frozen, quake2, ut2004, speed)
-            for chosen in map(load, experiment or ["yzd"])
-            for spec in specs
-        ]
-        batch = grid.Batch(jobs, runs, seed or 0, baselines=baselines)
-        for spec in specs:
-            spec.check()
-        check_imports(jobs)
-        with _open_executor(scheduler, workers) as executor:
-            executor.prepare(jobs, timeout)
-            _complete(batch, executor, out, timeout)
-    _report(batch, as_json)
-
-
-def _open_executor(scheduler: str | None, workers: int | None) -> "Pool | Cluster":
-    from bridge.lab.pool import Pool
-
-    if scheduler is None:
-        return Pool(workers)
     from bridge.cli import output
-    from bridge.lab.cluster import Cluster
-
-    return Cluster(scheduler, output.notices.print)
-
-
-def _complete(
-    batch: "Batch", executor: "Executor", out: Path | None, timeout: float | None
-) -> None:
-    import contextlib
-
-    from bridge.cli import output
-    from bridge.lab.dispatch import run_batch
-
-    total = batch.left
-    with contextlib.ExitStack() as stack:
-        listeners = []
-        if out:
-            from bridge.lab.folder import keep_in
-
-            listeners.append(stack.enter_context(keep_in(out, batch)))
-        if batch.left < total:
-            output.notices.print(f"{total - batch.left} of {total} runs are already in {out}.")
-        advance = stack.enter_context(output.progress("runs", batch.left))
-        listeners.append(lambda _, runs: advance(len(runs)))
-        try:
-            run_batch(batch, executor, listeners, timeout=timeout)
-        except KeyboardInterrupt:
-            cure = "the same command goes on from there" if out else "--out DIR would keep them"
-            output.notices.print(f"Stopped after {total - batch.left} of {total} runs; {cure}.")
-            raise
-
-
-def _report(batch: "Batch", as_json: bool) -> None:
-    import json
-
-    from bridge.cli import output
-    from bridge.lab.summary import HEADER, summarise
+    from bridge.lab import running
     from bridge.logs import printable
 
-    summaries = summarise(batch)
+    with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints is no result
+        results = running.run(
+            task,
+            controller,
+            runs=runs,
+            steps=steps,
+            games=games,
+            seed=seed or 0,
+            vary=vary,
+            baselines=baselines,
+            brain=brain,
+            frozen=frozen,
+            experiment=experiment,
+            engine=engine and engine.value,
+            actions=actions,
+            out=out,
+            plot_format=plot_format,
+            label=label,
+            title=title,
+            video=video,
+            workers=workers,
+            scheduler=scheduler,
+            timeout=timeout,
+            quake2=quake2,
+            ut2004=ut2004,
+            speed=speed,
+            progress=output.progress,
+        )
     if as_json:
-        print(json.dumps([s.as_json() for s in summaries if s.cell.asked], indent=2))
+        print(json.dumps(results.as_json(), indent=2))
     else:
-        title = f"Fitness on {batch.cells[0].job.engine}, with 95% intervals"
-        output.print_table(HEADER, ([*map(printable, s.row())] for s in summaries), title)
-    for summary in summaries:
-        for remark in summary.remarks():
-            output.notices.print("\n".join(map(printable, remark.splitlines())))
-    if failed := sum(len(cell.failures) for cell in batch.cells):
-        raise BridgeError(f"{failed} of the runs failed, and the means are of the others only.")
+        for number, (header, rows, heading) in enumerate(results.tables()):
+            lines = ([*map(printable, row)] for row in rows)
+            output.print_table([*map(printable, header)], lines, "\n" * bool(number) + heading)
+    if results.failures:
+        raise BridgeError(
+            f"{results.failures} of the runs failed, and the means are of the others only."
+        )

@@ -4,20 +4,28 @@ import contextlib
 import functools
 import logging
 import re
-import tempfile
+import threading
 import time
+import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future
-from dataclasses import replace
+from concurrent.futures import Future, wait
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from bridge import logs
+from typing_extensions import override
+
 from bridge.errors import BridgeError
-from bridge.lab.executor import Outcome, attempt
-from bridge.lab.job import Job
-from controllers import ControllerError, Spec
+from bridge.lab import pickling
+from bridge.lab.executor import (
+    Executor,
+    check_in_worker,
+    distinct_controllers,
+    distinct_tasks,
+    usual_timeout,
+)
+from bridge.lab.job import AnyJob
+from bridge.lab.shipping import Shipment
+from bridge.lab.worker import POLL_SECONDS, Worker
 
 try:
     import distributed
@@ -26,16 +34,20 @@ except ImportError:
         "--scheduler needs Dask; in the checkout, run: pip install '.[dask]'"
     ) from None
 
+T = TypeVar("T")
+
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 300
 """How long a cluster may be without a worker."""
 
 _ADDRESS = re.compile(r"(?:(?:tcp|tls|wss?)://)?(?:[\w.-]+|\[[\w:]+\]):(\d{1,5})")
 _dask: Any = distributed  # which is mostly without types
+_thread = threading.local()
+"""On a Dask worker, holds each thread's own `Worker`."""
 
 
-class Cluster:
-    """Its workers need the same tickbridge, and the engine. Plug-ins given as files are sent."""
+class Cluster(Executor):
+    """A Dask scheduler's workers, which need the same tickbridge, and the engine."""
 
     def __init__(
         self, address: str, notify: Callable[[str], None], patience: float = WORKER_SECONDS
@@ -44,7 +56,7 @@ class Cluster:
         self._notify = notify
         self._address = address
         self._patience = patience
-        self._sources: dict[str, bytes] = {}
+        self._shipments: dict[AnyJob, Shipment] = {}
         self._slots: int | None = None
         self._counted = self._staffed = time.monotonic()
         for name in "distributed", "distributed.client":  # we report their errors, in a sentence
@@ -56,7 +68,7 @@ class Cluster:
                 f"No Dask scheduler answers at {address} ({error}); "
                 "check the address, or start one with `dask scheduler`."
             ) from error
-        self._executor: Executor = self._client.get_executor(pure=False)
+        self._executor = self._client.get_executor(pure=False)
 
     def __enter__(self) -> Self:
         return self
@@ -65,10 +77,9 @@ class Cluster:
         with contextlib.suppress(OSError):
             self._client.close(timeout=CONNECT_SECONDS)
 
-    def prepare(self, jobs: Sequence[Job], timeout: float | None = None) -> None:
-        for job in jobs:
-            for name in _files_named(job.controller):
-                self._sources[name] = Path(name).read_bytes()
+    @override
+    def prepare(self, jobs: Sequence[AnyJob], timeout: float | None = None) -> None:
+        self._shipments = {job: Shipment.of(job) for job in jobs}
         while not self.slots():
             time.sleep(0.25)
         ours = version("tickbridge")
@@ -76,17 +87,12 @@ class Cluster:
             if theirs != ours and not isinstance(theirs, OSError):  # or one that has just died
                 found = f"tickbridge {theirs}" if isinstance(theirs, str) else "no tickbridge"
                 raise BridgeError(f"The worker {worker} has {found}; install {ours} there.")
-        patience = self._patience + (timeout or 0)
-        try:
-            self._executor.submit(_check, jobs, self._sources).result(patience)
-        except _dask.KilledWorker:
-            pass  # a plug-in has crashed, perhaps for one seed alone; the runs will tell
-        except TimeoutError:
-            raise BridgeError(
-                f"No worker at {self._address} built the controllers within {patience:g} s; "
-                "add a free one, or raise --timeout."
-            ) from None
+        for job in distinct_tasks(jobs):
+            self._check_engine(job, timeout or usual_timeout(job))
+        for job in distinct_controllers(jobs):
+            check_in_worker(job, self, timeout)
 
+    @override
     def slots(self) -> int:
         now = time.monotonic()
         if not self._slots or now > self._counted + 1 or self._client.status != "running":
@@ -102,14 +108,22 @@ class Cluster:
             )
         return self._slots
 
-    def submit(self, job: Job, seeds: Sequence[int]) -> Future[Outcome]:
-        sources = {name: self._sources[name] for name in _files_named(job.controller)}
-        # As a partial, or Dask would search the job for tasks of its own.
-        task = functools.partial(_attempt, job, seeds, sources)
-        return self._executor.submit(task)
+    @override
+    def submit(self, action: Callable[[AnyJob], T], job: AnyJob, timeout: float) -> Future[T]:
+        call = pickling.dumps(functools.partial(self._shipments[job].deliver, action))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            future: Future[T] = self._executor.submit(_call_in_child, call, timeout)
+        return future
 
-    def abandon(self, future: Future[Outcome]) -> None:
-        future.cancel()
+    def _check_engine(self, job: AnyJob, timeout: float) -> None:
+        checked = self.submit(type(job).check_engine, job, timeout)
+        if not wait([checked], self._patience + timeout).done:
+            raise BridgeError(
+                f"No worker at {self._address} was free within {self._patience + timeout:g} s; "
+                "add one, or try again later."
+            )
+        checked.result()
 
     def _count_threads(self) -> int:
         if self._client.status == "running":
@@ -130,53 +144,15 @@ def _check_address(address: str) -> None:
         raise BridgeError(f"{address} needs certificates; set distributed.comm.tls for Dask.")
 
 
-def _file_in(name: object) -> str | None:
-    file = str(name).rpartition(":")[0]
-    return file if file.endswith(".py") else None
-
-
-def _files_named(spec: Spec) -> list[str]:
-    sockets = set(spec.parameters) - set(spec.without_plug_ins().parameters)
-    return list(filter(None, map(_file_in, [spec.name, *(value for _, value in sockets)])))
-
-
-def _check(jobs: Sequence[Job], sources: dict[str, bytes]) -> None:
-    for job in jobs:
-        job.check_engine()
-    for job in {job.controller: job for job in jobs}.values():
-        settled = _settle_in(job, sources)
-        try:
-            settled.controller.check()
-        except ControllerError as error:
-            raise ControllerError(
-                f"{job.controller} does not load on the workers ({error.__cause__ or error}); "
-                "install what it imports there, as only a file.py:Class itself is sent."
-            ) from None
-        settled.check_controller()
-
-
-def _attempt(job: Job, seeds: Sequence[int], sources: dict[str, bytes]) -> Outcome:
-    logs.configure(level=logging.WARNING)
-    return attempt(_settle_in(job, sources), seeds)
-
-
-def _settle_in(job: Job, sources: dict[str, bytes]) -> Job:
-    """Points the job at this worker's copies of its plug-ins."""
-
-    def moved(name: Any) -> Any:
-        file = _file_in(name)
-        if file is None or file not in sources:
-            return name
-        return f"{_copy(Path(file).name, sources[file])}{name[len(file) :]}"
-
-    spec = job.controller
-    parameters = tuple((key, moved(value)) for key, value in spec.parameters)
-    return replace(job, controller=Spec(moved(spec.name), parameters))
-
-
-@functools.cache
-def _copy(name: str, source: bytes) -> Path:
-    """Each version has a path of its own, since a worker imports a path only once."""
-    path = Path(tempfile.mkdtemp(dir=distributed.get_worker().local_directory), name)
-    path.write_bytes(source)
-    return path
+def _call_in_child(function: bytes, timeout: float) -> Any:
+    """A Dask worker cannot end one of its threads, so a run gets a process that can be ended."""
+    host, worker = _dask.get_worker(), getattr(_thread, "worker", None)
+    if worker is None or not worker.alive:
+        if worker:
+            worker.stop()
+        worker = _thread.worker = Worker()
+    task, reply = host.state.tasks[host.get_current_task()], worker.call(function, timeout)
+    while not wait([reply], POLL_SECONDS).done:
+        if task.state == "cancelled":  # its batch has ended
+            worker.stop()
+    return reply.result()

@@ -1,5 +1,6 @@
 """Deals a batch's runs out to an executor, and sees that each one ends in a score or a failure."""
 
+import functools
 import math
 import time
 from collections import deque
@@ -9,8 +10,7 @@ from dataclasses import dataclass, replace
 
 from bridge.errors import BridgeError
 from bridge.lab.batch import Batch, Cell
-from bridge.lab.executor import Done, Executor, Outcome
-from bridge.lab.job import Job
+from bridge.lab.executor import Attempt, Executor, attempt, distinct_tasks, usual_timeout
 
 POLL_SECONDS = 0.25
 SHARE_SECONDS = 0.4
@@ -39,11 +39,6 @@ def run_batch(
     _Dispatcher(batch, executor, listeners, timeout).run()
 
 
-def usual_timeout(job: Job) -> float:
-    slowdown = max(1.0, 1 / job.speed) if job.engine == "ut2004" else 1.0
-    return 600 + 2 * job.experiment.duration * slowdown
-
-
 class _Dispatcher:
     def __init__(
         self, batch: Batch, executor: Executor, listeners: Sequence[Listener], timeout: float | None
@@ -51,13 +46,14 @@ class _Dispatcher:
         self._seeds = batch.seeds
         self._executor = executor
         self._listeners = listeners
-        self._timeout = timeout
+        self._timeouts = {
+            job.title: timeout or usual_timeout(job) for job in distinct_tasks(batch.jobs)
+        }
         self._waiting = deque(
             _Share(cell, runs) for cell in batch.cells if (runs := batch.missing(cell))
         )
         self._sizes: dict[Cell, int] = {}
-        self._running: dict[Future[Outcome], tuple[_Share, float]] = {}
-        self._clock = 0.0
+        self._running: dict[Future[Attempt], _Share] = {}
 
     def run(self) -> None:
         while self._waiting or self._running:
@@ -79,35 +75,28 @@ class _Dispatcher:
         return replace(share, runs=share.runs[:size])
 
     def _start(self, share: _Share) -> None:
-        future = self._executor.submit(share.cell.job, [self._seeds[run] for run in share.runs])
-        self._running[future] = share, self._clock
+        job = share.cell.job
+        action = functools.partial(attempt, [self._seeds[run] for run in share.runs])
+        self._running[self._executor.submit(action, job, self._timeouts[job.title])] = share
 
     def _collect(self, seconds: float) -> None:
-        before = time.monotonic()
         wait(self._running, seconds, FIRST_COMPLETED)
-        # The time for which this program was suspended is no worker's fault.
-        self._clock += min(time.monotonic() - before, 2 * POLL_SECONDS)
-        for future, (share, started) in list(self._running.items()):
-            timeout = self._timeout or usual_timeout(share.cell.job)
-            if future.done():
-                outcome = _outcome(future)
-            elif self._clock - started > timeout:
-                self._executor.abandon(future)
-                outcome = f"The run had not ended after {timeout:g} s; --timeout allows more."
+        for future in [future for future in self._running if future.done()]:
+            share = self._running.pop(future)
+            try:
+                done = future.result()
+            except BridgeError as error:
+                self._fail(share, str(error))
+            except Exception as error:
+                self._fail(share, f"{type(error).__name__}: {error}")
             else:
-                continue
-            del self._running[future]
-            if isinstance(outcome, Done):
-                self._succeed(share, outcome)
-            else:
-                self._fail(share, outcome)
+                self._succeed(share, done)
 
-    def _succeed(self, share: _Share, done: Done) -> None:
+    def _succeed(self, share: _Share, done: Attempt) -> None:
         cell = share.cell
         cell.scores.update(zip(share.runs, done.scores, strict=True))
-        if cell.job.engine == "mock":
-            seconds = SHARE_SECONDS * max(1.0, cell.job.experiment.duration / 120)
-            self._sizes[cell] = math.ceil(len(share.runs) * seconds / done.seconds)
+        seconds = SHARE_SECONDS * (max(1.0, cell.job.seconds() / 120) if cell.job.batches else 1)
+        self._sizes[cell] = math.ceil(len(share.runs) * seconds / done.seconds)
         self._tell(share)
 
     def _fail(self, share: _Share, reason: str) -> None:
@@ -125,12 +114,3 @@ class _Dispatcher:
     def _tell(self, share: _Share) -> None:
         for listener in self._listeners:
             listener(share.cell, share.runs)
-
-
-def _outcome(future: Future[Outcome]) -> Outcome:
-    try:
-        return future.result()
-    except BridgeError as error:
-        return str(error)
-    except Exception as error:
-        return f"{type(error).__name__}: {error}"

@@ -11,6 +11,8 @@ from scipy.special import stdtrit
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean of independent values, and how far it may be off."""
+
     mean: float
     """NaN if there are no values."""
     margin: float
@@ -30,13 +32,19 @@ class Estimate:
 
     @property
     def low(self) -> float:
+        """The interval's lower end."""
         return self.mean - self.margin
 
     @property
     def high(self) -> float:
+        """The interval's upper end."""
         return self.mean + self.margin
 
     def __str__(self) -> str:
-        if self.count < 2:
-            return f"{self.mean:.3f}" if self.count else "-"
-        return f"{self.mean:.3f}±{self.margin:.3f}"
+        return format(self)
+
+    def __format__(self, options: str) -> str:
+        """With three decimals, or one from 10 up. The option "+" asks for a sign."""
+        decimals = 1 if abs(self.mean) >= 10 else 3
+        mean = f"{self.mean:{options}.{decimals}f}" if self.count else "-"
+        return f"{mean}±{self.margin:.{decimals}f}" if self.count > 1 else mean

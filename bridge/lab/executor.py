@@ -1,68 +1,112 @@
 """What the local pool and a cluster have in common."""
 
+import contextlib
 import functools
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from bridge.dodge.score import Score
 from bridge.errors import BridgeError
-from bridge.lab.job import Job
+from bridge.lab.job import AnyJob
+from bridge.lab.origins import is_installed, is_ours
+from bridge.lab.scores import AnyScore
+from bridge.lab.worker import StalledError, WorkerDiedError
 from controllers import ControllerError
 from quake2_quagent.errors import Quake2Error
 
+T = TypeVar("T")
 
-@dataclass(frozen=True)
-class Done:
-    scores: list[Score]
-    seconds: float
-
-
-Outcome = Done | str
-"""A failure comes back as its description, since a plug-in's exception may not pickle."""
+_EXPLAINED = BridgeError, ControllerError, Quake2Error
 
 
 class Executor(Protocol):
-    def prepare(self, jobs: Sequence[Job], timeout: float | None = None) -> None:
+    """Where runs are made."""
+
+    def prepare(self, jobs: Sequence[AnyJob], timeout: float | None = None) -> None:
         """Raises unless the jobs can run where the workers are. `timeout` is as for a run."""
 
     def slots(self) -> int:
-        """How many attempts can be under way at once, as of now."""
+        """How many calls can be under way at once, as of now."""
 
-    def submit(self, job: Job, seeds: Sequence[int]) -> Future[Outcome]:
-        """Has `attempt` called. The future raises if the worker is lost."""
-
-    def abandon(self, future: Future[Outcome]) -> None:
-        """Gives up on an attempt that has stalled."""
+    def submit(self, action: Callable[[AnyJob], T], job: AnyJob, timeout: float) -> Future[T]:
+        """Has `action` called with the job. The future raises if that fails, crashes or stalls."""
 
 
-def attempt(job: Job, seeds: Sequence[int]) -> Outcome:
+@dataclass(frozen=True)
+class Attempt:
+    """The scores of some runs, and how long they took."""
+
+    scores: Sequence[AnyScore]
+    seconds: float
+
+
+def usual_timeout(job: AnyJob) -> float:
+    """The seconds after which a run counts as stalled, for a user who gives none."""
+    return 600 + 2 * job.seconds()
+
+
+def attempt(seeds: Sequence[int], job: AnyJob) -> Attempt:
+    """Makes some runs of a job."""
     started = time.perf_counter()
+    # Every core has a worker of its own.
+    with explained(job), _thread_pools().limit(limits=1):
+        return Attempt(job.run(seeds), time.perf_counter() - started)
+
+
+def check_in_worker(job: AnyJob, executor: Executor, timeout: float | None) -> None:
+    """Raises what would be wrong with the controller in every run."""
+    timeout = timeout or usual_timeout(job)
     try:
-        # Every core has a worker of its own.
-        with _thread_pools().limit(limits=1):
-            return Done(job.run(seeds), time.perf_counter() - started)
-    except (BridgeError, ControllerError, Quake2Error) as error:
-        return str(error)
+        executor.submit(_check_controller, job, timeout).result()
+    except StalledError:
+        raise BridgeError(
+            f"{job.controller.label} was not built within {timeout:g} s; --timeout allows more."
+        ) from None
+    except WorkerDiedError:
+        pass  # perhaps for one seed alone; the runs will tell
+
+
+def distinct_controllers(jobs: Sequence[AnyJob]) -> list[AnyJob]:
+    """One job for each controller on each task. An experiment changes nothing for it."""
+    return list({(job.task, job.controller): job for job in jobs}.values())
+
+
+def distinct_tasks(jobs: Sequence[AnyJob]) -> list[AnyJob]:
+    """One job for each task or experiment."""
+    return list({job.title: job for job in jobs}.values())
+
+
+@contextlib.contextmanager
+def explained(job: AnyJob) -> Iterator[None]:
+    """Turns any failure into a sentence, with the line of the user's code that led to it."""
+    try:
+        yield
+    except _EXPLAINED as error:
+        raise BridgeError(str(error)) from error
     except (Exception, SystemExit) as error:
-        if isinstance(error, SystemExit) and job.controller.built_in:
+        if isinstance(error, SystemExit) and job.light:
             raise  # our own answer to SIGTERM
-        return _describe(error, job.plug_in_files())
+        frames = [(Path(f.filename), f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+        users = [frame for frame in frames if not is_ours(frame[0]) and not is_installed(frame[0])]
+        file, line = (users or frames)[-1]
+        raise BridgeError(f"{type(error).__name__}: {error} ({file.name}, line {line})") from error
+
+
+def _check_controller(job: AnyJob) -> None:
+    try:
+        job.check_controller()
+    except _EXPLAINED:
+        raise
+    except (Exception, SystemExit):
+        pass  # perhaps for this seed alone; if not, each run will report it
 
 
 @functools.cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
-
-
-def _describe(error: BaseException, plug_ins: Sequence[Path]) -> str:
-    """The exception, and the line of the user's own code that led to it."""
-    frames = traceback.extract_tb(error.__traceback__)
-    frame = ([frame for frame in frames if Path(frame.filename) in plug_ins] or frames)[-1]
-    return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"

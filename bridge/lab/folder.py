@@ -1,232 +1,229 @@
 """The folder of `run --out`: a batch's settings, its runs as they end, and its tables."""
 
 import contextlib
-import csv
-import hashlib
-import io
+import itertools
 import json
-import platform
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
 from filelock import FileLock, Timeout
 
-from bridge.arena.experiment import Experiment
-from bridge.dodge.score import WINDOW, Score, Tally
+from bridge.dodge.score import Score
 from bridge.errors import BridgeError
-from bridge.lab import user_files
+from bridge.lab import results
 from bridge.lab.batch import Batch, Cell
-from bridge.lab.dispatch import Listener
+from bridge.lab.job import AnyJob, Job
+from bridge.lab.manifest import (
+    FORMAT,
+    Manifest,
+    Sources,
+    StoredController,
+    StoredTask,
+    TaskSettings,
+    read_manifest,
+    versions,
+)
+from bridge.lab.scores import TaskScore
 from bridge.lab.summary import summarise
-from bridge.storage import container
+from bridge.lab.tables import write_csv
 from bridge.storage.files import file_stem, write_atomically
 
-FORMAT = 1
-MANIFEST, JOURNAL = "batch.json", "scores.jsonl"
-RUNS, WINDOWS, SUMMARY = "runs.csv", "windows.csv", "summary.json"
-
-_FITNESSES = ("fitness", "damage_fitness", "action_fitness")
-_TALLY = (*_FITNESSES, *(field.name for field in fields(Tally)))
-
-
-@dataclass(frozen=True)
-class _Settings:
-    """All that decides the results."""
-
-    engine: str
-    experiments: list[Experiment]
-    controllers: list[str]
-    runs: int
-    seed: int
-    actions: int
-    frozen: bool
-    speed: float | None
-    brain: str | None
-    plug_in_code: list[str]
-    """These two are SHA-256 digests."""
+MANIFEST, JOURNAL, SUMMARY = "batch.json", "scores.jsonl", "summary.json"
+TABLES = {
+    "runs.csv": results.run_rows,
+    "windows.csv": results.window_rows,
+    "curves.csv": results.curve_rows,
+}
 
 
-@dataclass(frozen=True)
-class _Manifest:
-    format: int
-    settings: _Settings
-    versions: dict[str, str]
-    seeds: list[int]
-    data_files: dict[str, str]
-    """Digests of those that were there at the start; a plug-in may write others."""
+class _Entry(msgspec.Struct, omit_defaults=True):
+    """A line of the journal. It has one of the last three."""
 
-
-@dataclass(frozen=True)
-class _Format:
-    format: int
-
-
-@dataclass(frozen=True)
-class _Entry:
-    experiment: str
+    title: str = msgspec.field(name="experiment")
     controller: str
     run: int
-    score: Score
+    score: Score | None = None
+    returns: TaskScore | None = None
+    error: str | None = None
 
 
-def versions() -> dict[str, str]:
-    packages = {name: version(name) for name in ("tickbridge", "numpy", "numba")}
-    return packages | {"python": platform.python_version(), "platform": platform.platform()}
+class ResultsFolder:
+    """Holds the runs of any number of batches that agree on the settings of the cells they share."""
 
+    def __init__(
+        self, path: Path, *, formats: Sequence[str] = ("png",), title: str | None = None
+    ) -> None:
+        self.path = path
+        self._formats, self._title = formats, title
 
-@contextlib.contextmanager
-def keep_in(folder: Path, batch: Batch) -> Iterator[Listener]:
-    """Gives the batch the runs that the folder holds, and a listener that adds the others."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder):
-        data_files = user_files.data_digests(cell.job for cell in batch.cells)
-        manifest = _Manifest(FORMAT, _settings(batch), versions(), batch.seeds, data_files)
-        if (folder / MANIFEST).exists():
-            _resume(folder, manifest, batch)
-        else:
-            _start(folder, manifest, batch)
-        with (folder / JOURNAL).open("ab") as journal:
+    def controllers(self, title: str) -> list[str]:
+        """Those that were asked for on a task or experiment."""
+        if not (self.path / MANIFEST).exists():
+            return []
+        task = read_manifest(self.path / MANIFEST).tasks.get(title)
+        return [name for name, cell in task.controllers.items() if cell.asked] if task else []
 
-            def listener(cell: Cell, runs: Sequence[int]) -> None:
-                done = [_Entry(*cell.key, r, cell.scores[r]) for r in runs if r in cell.scores]
-                journal.write(msgspec.json.Encoder().encode_lines(done))
-                journal.flush()
+    @contextlib.contextmanager
+    def keeping(self, batch: Batch, brain_file: Path | None = None) -> Iterator[None]:
+        """Gives the batch the runs that are here. At the end, writes the tables of all runs."""
+        with self._writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+        with self._locked():
+            manifest = self._read_or_begin(batch)
+            self._read_journal(batch)
+            for cell in batch.cells:
+                cell.failures.clear()  # they are tried again
+                self._admit(manifest, batch, cell, brain_file)
+            manifest.seeds = max(manifest.seeds, batch.seeds, key=len)
+            self._write(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
+            yield
+            self._write_results(self._whole(manifest))
 
-            yield listener
-        _write_results(folder, batch)
+    def add(self, cell: Cell, runs: Sequence[int]) -> None:
+        """Notes runs that have ended."""
+        entries = []
+        for run in runs:
+            entries.append(entry := _Entry(*cell.key, run, error=cell.failures.get(run)))
+            if isinstance(score := cell.scores.get(run), Score):
+                entry.score = score
+            else:
+                entry.returns = score
+        self._append(msgspec.json.Encoder().encode_lines(entries))
 
+    def _read_or_begin(self, batch: Batch) -> Manifest:
+        if (self.path / MANIFEST).exists():
+            manifest = read_manifest(self.path / MANIFEST)
+            self._refuse(["seed"] if manifest.seed != batch.seed else [])
+            return manifest
+        plots = (self._plot_name(job, kind) for job in batch.jobs for kind in self._formats)
+        for name in JOURNAL, SUMMARY, *TABLES, *plots:
+            if (self.path / name).exists():
+                raise BridgeError(
+                    f"{self.path} holds a {name} but no {MANIFEST}; "
+                    "choose another --out, or move it away."
+                )
+        return Manifest(FORMAT, batch.seed, [], versions(), {})
 
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise BridgeError(
-            f"Another batch is running in {folder}; wait for it, or choose another --out."
-        ) from None
-    with lock:
-        yield
-
-
-def _settings(batch: Batch) -> _Settings:
-    job, brain = batch.cells[0].job, batch.cells[0].job.brain
-    controllers = {str(cell.job.controller): cell.job for cell in batch.cells}
-    packed = container.pack("brain", brain.header, brain.state) if brain else None
-    return _Settings(
-        job.engine,
-        [cells[0].job.experiment for _, cells in sorted(batch.experiments.items())],
-        sorted(controllers),
-        len(batch.seeds),
-        batch.seed,
-        job.actions,
-        job.frozen,
-        job.speed if job.engine == "ut2004" else None,
-        hashlib.sha256(packed).hexdigest() if packed else None,
-        user_files.code_digests(controllers.values()),
-    )
-
-
-def _start(folder: Path, manifest: _Manifest, batch: Batch) -> None:
-    for name in JOURNAL, RUNS, WINDOWS, SUMMARY, *map(_plot_name, batch.experiments):
-        if (folder / name).exists():
+    def _admit(self, manifest: Manifest, batch: Batch, cell: Cell, brain_file: Path | None) -> None:
+        """Enters a cell in the manifest, unless it is there already with other settings."""
+        job, (title, name) = cell.job, cell.key
+        if cell is batch.tasks[title][0]:
+            ours = StoredTask(job.task.label, TaskSettings.of(job), Sources())
+            if not isinstance(job, Job):  # whose experiment is among the settings
+                ours.sources = Sources.of(job.task)
+            theirs = manifest.tasks.setdefault(title, ours)
+            self._refuse(theirs.settings.changes(ours.settings))
+            self._refuse(theirs.sources.changes(ours.sources, brain_file))
+        new = StoredController(Sources.of(job.controller), version("tickbridge"), cell.asked)
+        stored = manifest.tasks[title].controllers.setdefault(name, new)
+        self._refuse(stored.sources.changes(new.sources, brain_file))
+        if batch.missing(cell) and not _can_go_on(stored):
             raise BridgeError(
-                f"{folder} holds a {name} but no {MANIFEST}; choose another --out, or move it away."
+                f"The runs of {job} in {self.path} were begun by tickbridge {stored.release}; "
+                "finish them with that version, or choose another --out."
             )
-    write_atomically(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
+        stored.asked |= cell.asked
+        stored.label = cell.label = cell.label or stored.label
 
+    def _refuse(self, changes: Sequence[str]) -> None:
+        if changes:
+            raise BridgeError(
+                f"{self.path} holds a batch with other settings ({', '.join(changes)}: "
+                f"see its {MANIFEST}); choose another --out, or give the same settings."
+            )
 
-def _resume(folder: Path, ours: _Manifest, batch: Batch) -> None:
-    theirs = _read_manifest(folder / MANIFEST)
-    stored, wanted = asdict(theirs.settings), asdict(ours.settings)
-    differing = [key for key in wanted if stored[key] != wanted[key]]
-    differing += [
-        name for name, was in theirs.data_files.items() if ours.data_files.get(name) != was
-    ]
-    if differing:
-        raise BridgeError(
-            f"{folder} holds a batch with other settings ({', '.join(differing)}: "
-            f"see its {MANIFEST}); choose another --out, or give the same settings."
-        )
-    _read_journal(folder / JOURNAL, batch)
-    if batch.left and (release := theirs.versions.get("tickbridge")) != version("tickbridge"):
-        raise BridgeError(
-            f"The batch in {folder} was begun by tickbridge {release}; "
-            "finish it with that version, or choose another --out."
-        )
+    def _whole(self, manifest: Manifest) -> Batch:
+        """All that the folder holds, whichever part of it the last command named."""
+        stored = [
+            (task.job(name), controller)
+            for task in manifest.tasks.values()
+            for name, controller in sorted(task.controllers.items(), key=lambda c: not c[1].asked)
+        ]
+        jobs = (job for job, _ in stored)
+        batch = Batch(jobs, len(manifest.seeds), manifest.seed, baselines=False)
+        for cell, (_, controller) in zip(batch.cells, stored, strict=True):
+            cell.asked, cell.label = controller.asked, controller.label
+        self._read_journal(batch)
+        return batch
 
-
-def _read_manifest(path: Path) -> _Manifest:
-    data = path.read_bytes()
-    try:
-        container.check_version(msgspec.json.decode(data, type=_Format).format, FORMAT, str(path))
-        return msgspec.json.decode(data, type=_Manifest)
-    except ValueError as error:
-        raise container.damaged(str(path)) from error
-
-
-def _read_journal(path: Path, batch: Batch) -> None:
-    """A line that was cut off is passed over, and so its run is made again."""
-    with path.open("ab+") as journal:
-        journal.seek(0)
+    def _read_journal(self, batch: Batch) -> None:
+        """A line that was cut off is passed over, and so its run is made again."""
         line = b"\n"
-        for line in journal:
-            with contextlib.suppress(ValueError):
-                entry = msgspec.json.decode(line, type=_Entry)
-                cell = batch.find(entry.experiment, entry.controller)
-                if cell and 0 <= entry.run < len(batch.seeds):
-                    cell.scores[entry.run] = entry.score
+        with contextlib.suppress(FileNotFoundError), (self.path / JOURNAL).open("rb") as journal:
+            for line in journal:
+                with contextlib.suppress(ValueError):
+                    _enter(msgspec.json.decode(line, type=_Entry), batch)
         if not line.endswith(b"\n"):
-            journal.write(b"\n")
+            self._append(b"\n")
+
+    def _write_results(self, batch: Batch) -> None:
+        from bridge.lab.plots import task_chart
+
+        for name, rows_of in TABLES.items():
+            if first := next(rows := rows_of(batch), None):
+                values = (list(row.values()) for row in itertools.chain([first], rows))
+                with self._writing(self.path / name):
+                    write_csv(self.path / name, list(first), values)
+        summaries = [summary.as_json() for summary in summarise(batch)]
+        self._write(SUMMARY, json.dumps(summaries, indent=2).encode())
+        for title, (cell, *_) in batch.tasks.items():
+            paths = {kind: self._plot_name(cell.job, kind) for kind in ("png", "svg", "pdf")}
+            # One of an earlier command's would go stale.
+            kinds = [k for k in paths if k in self._formats or (self.path / paths[k]).exists()]
+            for kind, image in task_chart(batch, title, self._title, kinds).images.items():
+                self._write(paths[kind], image)
+
+    def _plot_name(self, job: AnyJob, kind: str) -> str:
+        return f"{'fitness' if isinstance(job, Job) else 'return'}-{file_stem(job.title)}.{kind}"
+
+    def _append(self, lines: bytes) -> None:
+        with self._writing(self.path / JOURNAL), (self.path / JOURNAL).open("ab") as journal:
+            journal.write(lines)
+
+    def _write(self, name: str, data: bytes) -> None:
+        with self._writing(self.path / name):
+            write_atomically(self.path / name, data)
+
+    @contextlib.contextmanager
+    def _writing(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise BridgeError(
+                f"Cannot write {path} ({error.strerror or error}). Mend that, or move the folder "
+                "and change --out; the same command then goes on from the runs that it holds."
+            ) from error
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        with self._writing(self.path):
+            try:
+                lock = FileLock(self.path / ".lock").acquire(blocking=False)
+            except Timeout:
+                raise BridgeError(
+                    f"Another batch is running in {self.path}; "
+                    "wait for it, or choose another --out."
+                ) from None
+        with lock:
+            yield
 
 
-def _write_results(folder: Path, batch: Batch) -> None:
-    from bridge.lab.plots import fitness_plot
-
-    who = ("engine", "experiment", "controller", "run", "seed")
-    _write_csv(folder / RUNS, (*who, "overall", "final", "error"), _run_rows(batch))
-    _write_csv(folder / WINDOWS, (*who, "start", "end", *_TALLY), _window_rows(batch))
-    summaries = [summary.as_json() for summary in summarise(batch)]
-    write_atomically(folder / SUMMARY, json.dumps(summaries, indent=2).encode())
-    for name in batch.experiments:
-        write_atomically(folder / _plot_name(name), fitness_plot(batch, name))
+def _enter(entry: _Entry, batch: Batch) -> None:
+    cell = batch.find(entry.title, entry.controller)
+    if cell and 0 <= entry.run < len(batch.seeds):
+        if score := entry.score or entry.returns:
+            cell.scores[entry.run] = score
+            cell.failures.pop(entry.run, None)
+        elif entry.error:
+            cell.failures[entry.run] = entry.error
 
 
-def _plot_name(experiment: str) -> str:
-    return f"fitness-{file_stem(experiment)}.png"
-
-
-def _who(batch: Batch, cell: Cell, run: int) -> list[object]:
-    return [cell.job.engine, *map(_inert, cell.key), run, batch.seeds[run]]
-
-
-def _run_rows(batch: Batch) -> Iterator[list[object]]:
-    for cell in batch.cells:
-        for run in range(len(batch.seeds)):
-            score = cell.scores.get(run)
-            figures = (score.overall.fitness, score.final.fitness) if score else (None, None)
-            yield [*_who(batch, cell, run), *figures, _inert(cell.failures.get(run, ""))]
-
-
-def _window_rows(batch: Batch) -> Iterator[list[object]]:
-    for cell in batch.cells:
-        for run, score in sorted(cell.scores.items()):
-            who = _who(batch, cell, run)
-            for number, tally in enumerate(score.windows, score.first_window):
-                span = number * WINDOW, min((number + 1) * WINDOW, cell.job.experiment.duration)
-                yield [*who, *span, *(getattr(tally, name) for name in _TALLY)]
-
-
-def _inert(text: str) -> str:
-    """Keeps a spreadsheet from taking a name for a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
-
-
-def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(header)
-    writer.writerows(rows)
-    write_atomically(path, text.getvalue().encode(errors="replace"))
+def _can_go_on(stored: StoredController) -> bool:
+    """Whether new runs would be made just as the stored ones were."""
+    sources = stored.sources
+    if sources.from_format_1:
+        # Its runs of one brain shared a generator, and those of a plug-in shared its class.
+        return not sources.brain and not sources.plug_in_code
+    return stored.release == version("tickbridge")

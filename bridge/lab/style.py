@@ -31,6 +31,7 @@ _COLOURS = {
     "sarn-120": PALETTE[4],
     "strafe": PALETTE[7],
     "planner": PALETTE[6],
+    "ppo": PALETTE[9],
 }
 
 _SETTINGS: Any = {
@@ -48,6 +49,9 @@ _SETTINGS: Any = {
     "legend.handlelength": 2.6,
     "lines.linewidth": 1.6,
     "lines.markersize": 3.5,
+    # So that text stays text, which can be searched and edited.
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
 }
 
 
@@ -62,22 +66,37 @@ def colours(controllers: Iterable[str]) -> dict[str, str]:
     return _COLOURS | {name: spare[i % len(spare)] for i, name in enumerate(others)}
 
 
-def literal(text: str) -> str:
+def literal(text: str, longest: int = 60) -> str:
     """A user's text as a label: neither mathematics nor endless."""
     text = printable(text)
-    return (text if len(text) <= 60 else f"{text[:20]}…{text[-39:]}").replace("$", r"\$")
+    if len(text) > longest:
+        text = f"{text[:20]}…{text[21 - longest :]}"
+    return text.replace("$", r"\$")
 
 
 class Chart:
-    """A figure with a grid of panels. Draw within `with`, then take `png`."""
+    """A figure with a grid of panels. Draw within `with`, then take `png` or `images`."""
 
-    png: bytes
+    images: dict[str, bytes]
+    """The file of each format."""
 
     def __init__(
-        self, rows: int = 1, columns: int = 1, *, height: float = 3.4, **grid: Any
+        self,
+        rows: int = 1,
+        columns: int = 1,
+        *,
+        height: float = 3.4,
+        formats: Sequence[str] = ("png",),
+        **grid: Any,
     ) -> None:
         self._layout = rows, columns, height, grid
+        self._formats = formats
         self._style = matplotlib.rc_context(_SETTINGS)
+
+    @property
+    def png(self) -> bytes:
+        """The figure as a PNG."""
+        return self.images["png"]
 
     def __enter__(self) -> list[Axes]:
         self._style.__enter__()
@@ -98,7 +117,7 @@ class Chart:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
             if kind is None:
-                self.png = render(self.figure)
+                self.images = {name: render(self.figure, name) for name in self._formats}
         finally:
             self._style.__exit__(None, None, None)
 
@@ -111,10 +130,10 @@ def band(axes: Axes, x: ArrayLike, estimates: Sequence[Estimate], **line: Any) -
     axes.fill_between(x, means - margins, means + margins, color=colour, alpha=0.15, linewidth=0)
 
 
-def render(figure: Figure) -> bytes:
-    """As a PNG."""
+def render(figure: Figure, file_format: str = "png") -> bytes:
+    """As a file of that format."""
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a user's name in another script
-        figure.savefig(file, format="png")
+        figure.savefig(file, format=file_format)
     return file.getvalue()

@@ -1,12 +1,14 @@
 """A child process that calls functions for us, and never outlives us.
 
-multiprocessing's pools would not do: when one of their workers dies, they lose its task or fail
-all the others, and when their parent is killed, their workers stay.
+Pools built on multiprocessing, pebble's among them, would not do. Their workers run a script's
+`__main__` again, stay when their parent is killed during a call, and cannot be started by a Dask
+worker, which is a daemon process. Pebble also waits for ever on a worker that exits with status 0.
 """
 
 import _thread
 import contextlib
 import logging
+import math
 import os
 import pickle
 import queue
@@ -15,18 +17,25 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, BinaryIO, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any, BinaryIO
 
 from bridge.errors import BridgeError
 
-T = TypeVar("T")
-
+POLL_SECONDS = 0.25
 GRACE_SECONDS = 5
 """For a worker to stop its engine."""
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+
+
+class WorkerDiedError(BridgeError):
+    """A worker has ended in the middle of a call."""
+
+
+class StalledError(BridgeError):
+    """A call has outlasted its timeout, and its worker has been ended."""
 
 
 class Worker:
@@ -39,28 +48,27 @@ class Worker:
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={
-                **_ONE_THREAD,
-                **os.environ,
-                "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-            },
+            env={**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(_import_path())},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._courier = ThreadPoolExecutor(1, "worker")
-        self.started: Future[Any] = self._courier.submit(self._exchange, _warm_up, ())
-        self.latest = self.started
+        self._pipes = ThreadPoolExecutor(1, "pipes")
+        self.started: Future[Any] = self.call(pickle.dumps(_warm_up))
 
     @property
     def alive(self) -> bool:
+        """Whether the process is still there."""
         return self._process.poll() is None
 
     @property
     def used(self) -> bool:
+        """Whether it has been given any call."""
         return self.latest is not self.started
 
-    def call(self, function: Callable[..., T], *arguments: object) -> Future[T]:
-        self.latest = self._courier.submit(self._exchange, function, arguments)
+    def call(self, function: bytes, timeout: float = math.inf) -> Future[Any]:
+        """Has a pickled function called. The timeout counts from when the worker is ready."""
+        self.latest: Future[Any] = self._courier.submit(self._await_reply, function, timeout)
         return self.latest
 
     def dismiss(self) -> None:
@@ -72,6 +80,14 @@ class Worker:
             self._process.stdin.close()
 
     def stop(self) -> None:
+        """Ends it, and all that it has started."""
+        self._end_process()
+        self._courier.shutdown()
+        self._pipes.shutdown()
+        assert self._process.stdout
+        self._process.stdout.close()
+
+    def _end_process(self) -> None:
         self.dismiss()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(GRACE_SECONDS)
@@ -79,27 +95,39 @@ class Worker:
             with contextlib.suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)  # whatever a plug-in has started
         self._process.kill()
-        self._courier.shutdown()
         self._process.wait()
-        assert self._process.stdout
-        self._process.stdout.close()
 
-    def _exchange(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
+    def _await_reply(self, function: bytes, timeout: float) -> Any:
+        reply, waited = self._pipes.submit(self._exchange, function), 0.0
+        # Counted in slices, as the time for which this program was suspended is no run's fault.
+        while not wait([reply], POLL_SECONDS).done:
+            if (waited := waited + POLL_SECONDS) >= timeout:
+                self._end_process()
+                raise StalledError(
+                    f"The run had not ended after {timeout:g} s; --timeout allows more."
+                )
+        return reply.result()
+
+    def _exchange(self, function: bytes) -> Any:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests
         assert replies
-        request = pickle.dumps((function, arguments))
         try:
-            pickle.dump(request, requests)
+            pickle.dump(function, requests)
             requests.flush()
             result, error = pickle.load(replies)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             code = self._process.wait(GRACE_SECONDS)
             how = f"signal {-code}" if code < 0 else f"status {code}"
-            raise BridgeError(f"The worker process died ({how}).") from None
+            raise WorkerDiedError(f"The worker process died ({how}).") from None
         if error:
             raise error
         return result
+
+
+def _import_path() -> list[str]:
+    """Ours, with a notebook's "" for the working folder last, where it can hide nothing."""
+    return [folder or str(Path.cwd()) for folder in sorted(sys.path, key=lambda f: not f)]
 
 
 def _warm_up() -> None:
@@ -110,7 +138,7 @@ def _warm_up() -> None:
     from controllers import Spec
 
     logs.configure(level=logging.WARNING)
-    attempt(Job("mock", Experiment("warm-up", duration=1), Spec("idle")), [0])
+    attempt([0], Job("mock", Experiment("warm-up", duration=1), Spec("idle")))
 
 
 def _listen(pipe: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
@@ -137,9 +165,8 @@ def _serve() -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
     while request := requests.get():
-        function, arguments = pickle.loads(request)
         try:
-            reply = pickle.dumps((function(*arguments), None))
+            reply = pickle.dumps((pickle.loads(request)(), None))
         except Exception as error:
             reply = pickle.dumps((None, error))
         replies.write(reply)

@@ -74,13 +74,18 @@ def _import(name: str) -> ModuleType:
     return importlib.import_module(name)
 
 
-@functools.cache
 def _import_file(path: Path) -> ModuleType:
     _allow_imports_from(path.parent)
     private_name = "_tickbridge_plugin_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    if private_name in sys.modules:
+        return sys.modules[private_name]
     spec = importlib.util.spec_from_file_location(private_name, path)
     assert spec is not None
     assert spec.loader is not None
     module = sys.modules[private_name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[private_name]
+        raise
     return module

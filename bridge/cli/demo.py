@@ -23,9 +23,10 @@ def demo(
     from bridge import logs
     from bridge.arena.experiment import load
     from bridge.cli.demo_show import show
+    from bridge.env.engines import Launch
     from bridge.lab.job import Job
     from controllers import Spec
 
     logs.configure(level=logging.WARNING)
-    job = Job(engine.value, load(experiment), Spec.parse(controller), quake2_folder=quake2)
+    job = Job(engine.value, load(experiment), Spec.parse(controller), launch=Launch(quake2))
     show(job, seed or 0, runs)

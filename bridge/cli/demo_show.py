@@ -16,7 +16,6 @@ from bridge.client.session import hello_from
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
 from bridge.dodge.score import WINDOW, Score, Tally
-from bridge.env.engines import Launch
 from bridge.lab.job import Job
 from controllers import Spec
 from controllers.seeds import nth_seed
@@ -52,7 +51,7 @@ def show(job: Job, seed: int, runs: int) -> None:
 def _watch_bot(job: Job, address: Address, seed: int, pause: float) -> None:
     hello = replace(hello_from(job.engine, job.experiment, real_time=False), seed=seed)
     with (
-        open_arena(job.engine, job.experiment, [seed], Launch(job.quake2_folder)) as arena,
+        open_arena(job.engine, job.experiment, [seed], job.launch) as arena,
         Link(address, hello) as link,
     ):
         driver = Lockstep(arena, link)

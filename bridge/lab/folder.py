@@ -50,7 +50,7 @@ class _Entry(msgspec.Struct, omit_defaults=True):
 
 
 class ResultsFolder:
-    """Holds the runs of any number of batches that agree on the settings of the cells they share."""
+    """Holds the runs of any batches that agree on the settings of the cells they share."""
 
     def __init__(
         self, path: Path, *, formats: Sequence[str] = ("png",), title: str | None = None

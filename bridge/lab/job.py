@@ -30,17 +30,22 @@ DEFAULT_STEPS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class BaseJob(ABC, Generic[S]):
-    """All that decides a run but its seed."""
+class RunOptions:
+    """How the runs of any job are played."""
 
-    engine: str = field(kw_only=False)
-    controller: Spec
-    task: TaskSpec
     frozen: bool = False
     games: int = 1
     steps: int = 0
     """Counted over all rows. The episodes that are then under way are finished."""
     launch: Launch = field(default=Launch())
+
+
+class BaseJob(RunOptions, ABC, Generic[S]):
+    """All that decides a run but its seed."""
+
+    engine: str
+    task: TaskSpec
+    controller: Spec
 
     def __post_init__(self) -> None:
         find_engine(self.engine)
@@ -83,8 +88,7 @@ class BaseJob(ABC, Generic[S]):
 
     def problem(self) -> Problem:
         """What the controller is told of the task."""
-        with self.open(self.games) as environment:
-            return environment.problem
+        return self.task.build().problem
 
     def build(self, environment: Environment, seed: int) -> BatchController:
         """The controller of a run, with an agent for each of the environment's rows."""
@@ -102,7 +106,6 @@ class BaseJob(ABC, Generic[S]):
 
     def check_engine(self) -> None:
         """Raises unless this machine can play the task."""
-        self.problem()
         find_engine(self.engine).check(self.launch)
 
     def check_controller(self) -> None:
@@ -118,6 +121,9 @@ class BaseJob(ABC, Generic[S]):
 class TaskJob(BaseJob[TaskScore]):
     """Runs of any task but dodge, scored by their returns."""
 
+    engine: str
+    task: TaskSpec
+    controller: Spec
     steps: int = field(default=DEFAULT_STEPS, kw_only=True)
 
     @property
@@ -135,6 +141,11 @@ class TaskJob(BaseJob[TaskScore]):
         return self.task.open(games, self.launch)
 
     @override
+    def check_engine(self) -> None:
+        self.open(self.games).close()
+        super().check_engine()
+
+    @override
     def _run_once(self, seed: int) -> TaskScore:
         with self.open(self.games) as environment:
             controller = self.build(environment, seed)
@@ -145,8 +156,9 @@ class TaskJob(BaseJob[TaskScore]):
 class Job(BaseJob[Score]):
     """Runs of a dodge experiment, scored by their fitness."""
 
+    engine: str
     experiment: Experiment
-    controller: Spec = field(kw_only=False)
+    controller: Spec
     actions: int = BASIC_ACTIONS
     task: TaskSpec = field(default=TaskSpec("dodge"), kw_only=True)
     """As the user named it. The fields above decide what is played."""
@@ -182,7 +194,9 @@ class Job(BaseJob[Score]):
     @override
     def seconds(self) -> float:
         slowdown = max(1.0, 1 / self.launch.speed) if self._connects else 1.0
-        return self.experiment.duration * self.games * slowdown + self.steps * BatchController.period
+        return (
+            self.experiment.duration * self.games * slowdown + self.steps * BatchController.period
+        )
 
     @override
     def open(self, games: int) -> Environment:
@@ -227,7 +241,9 @@ class Job(BaseJob[Score]):
             return score_through_daemon(self, seed)
         with self.open(self.games) as environment:
             controller = self.build(environment, seed)
-            return pooled(scores_in(environment, controller, seeds_of(seed, self.games), self.steps))
+            return pooled(
+                scores_in(environment, controller, seeds_of(seed, self.games), self.steps)
+            )
 
 
 AnyJob = Job | TaskJob

@@ -92,7 +92,9 @@ class TaskSettings(Struct, kw_only=True):
 
     def changes(self, now: "TaskSettings") -> list[str]:
         """The names of what is no longer the same."""
-        return [name for name in self.__struct_fields__ if getattr(self, name) != getattr(now, name)]
+        return [
+            name for name in self.__struct_fields__ if getattr(self, name) != getattr(now, name)
+        ]
 
 
 class StoredTask(Struct):
@@ -109,7 +111,9 @@ class StoredTask(Struct):
         common: dict[str, Any] = {"controller": Spec(controller), "steps": own.steps}
         if own.experiment is None:
             return TaskJob(own.engine, task=TaskSpec(self.task), **common)
-        return Job(own.engine, Experiment(**own.experiment), task=TaskSpec.parse(self.task), **common)
+        return Job(
+            own.engine, Experiment(**own.experiment), task=TaskSpec.parse(self.task), **common
+        )
 
 
 class Manifest(Struct):

@@ -71,12 +71,19 @@ class Grid:
             task = TaskSpec.of(given)
             if task.task_class() is Dodge:
                 for dodge in self._dodges(task, controllers):
-                    setting = dodge.engine, dodge.experiment, Spec("idle"), dodge.problem.discrete[0]
+                    setting = (
+                        dodge.engine,
+                        dodge.experiment,
+                        Spec("idle"),
+                        dodge.problem.discrete[0],
+                    )
                     jobs.append(Job(*setting, task=task, steps=self.steps or 0, **common))
             else:
                 task, steps = task.settled(), self.steps or DEFAULT_STEPS
                 engine = task.build().engine
-                jobs.append(TaskJob(engine, task=task, controller=Spec("idle"), steps=steps, **common))
+                jobs.append(
+                    TaskJob(engine, task=task, controller=Spec("idle"), steps=steps, **common)
+                )
         if not any(isinstance(job, Job) for job in jobs):
             self._refuse_dodge_options(jobs)
         return jobs
@@ -87,7 +94,9 @@ class Grid:
         learned = next((problem.discrete[0] for problem in problems if problem.is_dodge), None)
         own = dict(task.parameters)
         if "experiment" in own and self.experiments and len(self.tasks) == 1:
-            raise BridgeError("Name the experiment in --task or with --experiment, but not in both.")
+            raise BridgeError(
+                "Name the experiment in --task or with --experiment, but not in both."
+            )
         dodges = []
         for experiment in self.experiments or [None]:  # type: ignore[list-item]
             options = {"experiment": experiment, "engine": self.engine, "actions": self.actions}

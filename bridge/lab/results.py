@@ -105,7 +105,9 @@ def curve_rows(batch: Batch) -> Iterator[Row]:
             if not isinstance(score, Score):
                 who = _who(batch, cell, run, "task")
                 for point, mean in enumerate(score.curve):
-                    start, end = (cell.job.steps * p // len(score.curve) for p in (point, point + 1))
+                    start, end = (
+                        cell.job.steps * p // len(score.curve) for p in (point, point + 1)
+                    )
                     yield who | {"start": start, "end": end, "return": mean}
 
 

@@ -52,4 +52,14 @@ def test_recordings_replay(stored):
 
 def test_a_batchs_folder_gives_its_results_again(stored):
     done = tickbridge("run", "--runs", 3, "--out", stored / "results", "--json")
-    assert json.loads(done.stdout) == json.loads((stored / "printed.json").read_text())
+    (now,), (then,) = json.loads(done.stdout), json.loads((stored / "printed.json").read_text())
+    assert {key: now[key] for key in then} == then
+    assert "9 of 9 runs are already in" in done.stderr
+
+
+def test_a_batchs_folder_grows_as_a_new_one_would(stored):
+    tickbridge("run", "--runs", 4, "--out", stored / "results")
+    tickbridge("run", "--runs", 4, "--out", stored / "new", "--controller", "sarn-40")
+    for name in "runs.csv", "windows.csv", "summary.json":
+        assert (stored / "results" / name).read_bytes() == (stored / "new" / name).read_bytes()
+    assert json.loads((stored / "results" / "batch.json").read_text())["format"] == 2

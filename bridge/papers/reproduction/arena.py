@@ -42,10 +42,10 @@ class Results:
         return cell
 
     def overall(self, experiment: str, controller: str) -> Floats:
-        return summary.fitness(self.cell(experiment, controller), "overall")
+        return summary.figures(self.cell(experiment, controller), "overall")
 
     def final(self, experiment: str, controller: str) -> Floats:
-        return summary.fitness(self.cell(experiment, controller), "final")
+        return summary.figures(self.cell(experiment, controller), "final")
 
     def between(self, experiment: str, controller: str, start: int, end: int) -> Floats:
         windows = summary.windows(self.cell(experiment, controller))
@@ -72,4 +72,4 @@ class Results:
             if dashes := [dash for variant, dash in _DASHES.items() if variant in controller]:
                 line |= {"linestyle": dashes[0], "marker": ""}
             plots.draw_fitness(axes, self.cell(experiment, controller), **line)
-        plots.label_fitness(axes, self.cell(experiment, IDLE).job.experiment, heading)
+        plots.label_fitness(axes, self.cell(experiment, IDLE).experiment, heading)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bridge.arena.experiment import NAMED
+from bridge.env.engines import Launch
 from bridge.lab import plots, style
 from bridge.lab.estimate import Estimate
 from bridge.lab.job import Job
@@ -51,7 +52,7 @@ def on_the_mock(bench: Bench, report: Report) -> None:
 
 def on_quake2(bench: Bench, report: Report, folder: Path | None) -> None:
     jobs = [
-        Job("quake2", NAMED[name], Spec(column), quake2_folder=folder)
+        Job("quake2", NAMED[name], Spec(column), launch=Launch(folder))
         for name in BASIC
         for column in _COLUMNS
     ]

@@ -69,7 +69,7 @@ def _time_to_learn(results: Results, controller: str) -> str:
     if curve.max() < GOOD_FITNESS:
         return "never"
     end = int(np.argmax(curve >= GOOD_FITNESS)) + 1
-    times = plots.middles(cell.job.experiment, end)
+    times = plots.middles(cell.experiment, end)
     return f"{np.interp(GOOD_FITNESS, curve[:end][-2:], times[-2:]):.0f} s"
 
 

@@ -6,8 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bridge.arena.experiment import NAMED
-from bridge.lab.folder import versions
+from bridge.env.engines import Launch
 from bridge.lab.job import Job
+from bridge.lab.manifest import versions
 from bridge.papers.reproduction import basics, case_study, exploration, further, learning, planning
 from bridge.papers.reproduction.bench import FULL, Bench
 from bridge.papers.reproduction.claims import FAILS, HOLDS, IN_PART, METHOD, Claim, Report
@@ -57,7 +58,7 @@ def write_report(
 
 def _why_no_quake2(folder: Path | None) -> str | None:
     try:
-        Job("quake2", NAMED["yd"], Spec("idle"), quake2_folder=folder).check_engine()
+        Job("quake2", NAMED["yd"], Spec("idle"), launch=Launch(folder)).check_engine()
     except Quake2Error as error:
         if folder:
             raise

@@ -10,11 +10,10 @@ import pytest
 from bridge.errors import BridgeError
 from bridge.lab.cluster import Cluster
 from bridge.lab.dispatch import run_batch
-from controllers import ControllerError
 from controllers.seeds import nth_seed
-from tests.bridge.lab.support import batch_of, marked_process, plug_in, run_json
+from tests.bridge.lab.support import PLUG_IN, batch_of, marked_process, plug_in, run_json
 from tests.quake2_quagent.support import require_quake2
-from tests.support import eventually, running
+from tests.support import eventually, refusal, running
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -50,7 +49,7 @@ def address(tmp_path_factory):
 
 def complete(address, batch):
     with Cluster(address, print) as cluster:
-        cluster.prepare([cell.job for cell in batch.cells])
+        cluster.prepare(batch.jobs)
         run_batch(batch, cluster)
     return batch.cells[0]
 
@@ -83,9 +82,10 @@ def test_a_worker_takes_up_an_edited_plug_in(address, tmp_path):
     assert complete(address, batch_of(name, runs=1)).scores[0].overall.steps == 99
 
 
-def test_a_module_that_the_workers_lack_is_refused_at_the_start(address):
-    with pytest.raises(ControllerError, match="absent:Dodger does not load on the workers"):
-        complete(address, batch_of("absent:Dodger", runs=1))
+def test_a_module_that_the_workers_lack_is_refused_at_the_start(address, tmp_path):
+    (tmp_path / "here.py").write_text(PLUG_IN)
+    message = refusal("run", "--scheduler", address, "--controller", "here:Dodger", cwd=tmp_path)
+    assert "here:Dodger does not load on the workers" in message
 
 
 def test_a_cluster_without_workers_or_scheduler_is_not_waited_for(tmp_path):

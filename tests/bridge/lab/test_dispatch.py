@@ -10,7 +10,8 @@ from bridge.lab import pool
 from bridge.lab.batch import Batch, vary
 from bridge.lab.dispatch import run_batch
 from bridge.lab.job import Job
-from bridge.lab.summary import Summary
+from bridge.lab.results import Results
+from bridge.lab.summary import Summary, remarks
 from controllers import ControllerError, Spec
 from controllers.loading.catalogue import BUILT_INS
 from tests.bridge.lab.support import SHORT, batch_of, is_gone, plug_in
@@ -57,7 +58,7 @@ def test_a_run_that_kills_its_worker_twice_fails_alone(tmp_path):
     cell = complete(batch)
     assert len(list((tmp_path / "marks").iterdir())) == 2
     assert cell.failures == {0: "The worker process died (status 3)."}
-    assert Summary(batch, cell).row()[2] == "3 of 4"
+    assert next(Results(batch).tables()).rows[0][2] == "3 of 4"
 
 
 def test_a_run_that_hangs_is_given_up(tmp_path):
@@ -74,7 +75,7 @@ def test_every_built_in_passes_the_check_unless_a_parameter_is_wrong(name):
 
 def test_vary_spares_controllers_that_lack_or_set_the_parameter():
     specs = [Spec.parse(name) for name in ("idle", "sarn-40", "sarn-80,aging=0.5")]
-    assert list(map(str, vary(specs, " aging = 0, 0.001,"))) == [
+    assert [str(spec) for each in vary(specs, " aging = 0, 0.001,") for spec in each] == [
         "idle",
         "sarn-40,aging=0",
         "sarn-40,aging=0.001",
@@ -105,4 +106,4 @@ def test_runs_without_a_fitness_are_remarked_on():
     batch = batch_of("idle", runs=2, experiment=replace(SHORT, duration=50, interval=100))
     summary = Summary(batch, complete(batch))
     assert summary.as_json()["final"] is None
-    assert "2 runs have no final fitness" in summary.remarks()[0]
+    assert "2 runs have no final fitness" in next(remarks(batch))

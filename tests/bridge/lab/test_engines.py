@@ -6,6 +6,7 @@ from bridge.arena.engines import open_arena
 from bridge.arena.environment import DodgeEnvironment, scores_in
 from bridge.arena.experiment import NAMED
 from bridge.dodge.task import dodge_problem
+from bridge.env.engines import Launch
 from bridge.errors import BridgeError
 from bridge.lab.job import Job
 from bridge.storage.brain import Brain, BrainHeader
@@ -38,7 +39,7 @@ def test_runs_start_from_a_brain_and_never_write_it(brain):
 def test_quake2_gives_a_batch_the_scores_of_its_single_runs():
     require_quake2()
     (cell,) = run_json("--engine", "quake2", "--runs", 1, "--seed", 9, "--no-baselines")
-    (score,) = Job("quake2", NAMED["yzd"], Spec("sarn-40")).run([9])
+    (score,) = Job("quake2", NAMED["yzd"], Spec("planner")).run([9])
     assert (cell["engine"], cell["overall"]) == ("quake2", score.overall.fitness)
     assert cell["improvement"] is None
 
@@ -59,4 +60,4 @@ def test_a_ut2004_run_whose_controller_raises_has_no_score(tmp_path):
     controller = Spec.parse(plug_in(tmp_path, fault="raise", at=0))
     folder = make_ut2004(tmp_path, installed=True)
     with pytest.raises(BridgeError, match="ValueError"):
-        Job("ut2004", SHORT, controller, ut2004_folder=folder, speed=8).run([0])
+        Job("ut2004", SHORT, controller, launch=Launch(ut2004_folder=folder, speed=8)).run([0])

@@ -8,21 +8,24 @@ import pytest
 from PIL import Image
 
 from bridge.errors import BridgeError
+from bridge.lab.batch import Batch
 from bridge.lab.dispatch import run_batch
-from bridge.lab.folder import keep_in
+from bridge.lab.folder import ResultsFolder
+from bridge.lab.job import Job
 from bridge.lab.pool import Pool
+from controllers import Spec
 from tests.bridge.lab.support import SHORT, batch_of, run_json
 
 
 def complete(folder, batch, *listeners):
-    with keep_in(folder, batch) as keep:
+    with (results := ResultsFolder(folder)).keeping(batch):
         left = batch.left
-        run_batch(batch, Pool(1), [keep, *listeners])
+        run_batch(batch, Pool(1), [results.add, *listeners])
     return left
 
 
 def begin(folder, batch):
-    with pytest.raises(KeyboardInterrupt), keep_in(folder, batch):
+    with pytest.raises(KeyboardInterrupt), ResultsFolder(folder).keeping(batch):
         raise KeyboardInterrupt
 
 
@@ -35,8 +38,8 @@ def test_pandas_reads_the_figures_that_were_printed(tmp_path):
     (tmp_path / "mine.toml").write_text('base = "yd"\nduration = 50\nname = "=$x^$/../y"')
     out = tmp_path / "new" / "out"
     (cell,) = run_json("--experiment", tmp_path / "mine.toml", "--runs", 3, "--out", out)
-    windows = pd.read_csv(out / "windows.csv").query("controller == 'sarn-40'")
-    runs = pd.read_csv(out / "runs.csv").query("controller == 'sarn-40'")
+    windows = pd.read_csv(out / "windows.csv").query("controller == 'planner'")
+    runs = pd.read_csv(out / "runs.csv").query("controller == 'planner'")
     assert list(windows.groupby("start").fitness.mean()) == pytest.approx(cell["windows"])
     assert list(windows.end[:3]) == [20, 40, 50]
     assert runs.overall.mean() == pytest.approx(cell["overall"])
@@ -66,9 +69,10 @@ def test_an_interrupted_batch_goes_on_and_equals_an_unbroken_one(tmp_path):
 @pytest.mark.parametrize(
     ("other", "setting"),
     [
-        (batch_of("idle", runs=3), "runs"),
-        (batch_of("strafe", runs=2), "controllers"),
-        (batch_of("idle", runs=2, experiment=replace(SHORT, spread=1)), "experiments"),
+        (Batch([Job("mock", SHORT, Spec("idle"))], 2, seed=1), "seed"),
+        (Batch([Job("mock", SHORT, Spec("strafe"), frozen=True)], 2), "frozen"),
+        (Batch([Job("mock", SHORT, Spec("idle"), games=2)], 2), "games"),
+        (batch_of("idle", runs=2, experiment=replace(SHORT, spread=1)), "experiment"),
     ],
 )
 def test_other_settings_are_refused_and_nothing_changes(tmp_path, other, setting):
@@ -109,9 +113,9 @@ def test_an_edit_to_what_a_plug_in_is_made_of_is_another_setting(tmp_path, edite
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "upgrade tickbridge"),
+        ('"format": 2', '"format": 3', "upgrade tickbridge"),
         ('"settings"', "", "damaged"),
-        ('"tickbridge": "', '"tickbridge": "0.', "finish it with that version"),
+        ('"release": "', '"release": "0.', "finish them with that version"),
     ],
 )
 def test_a_newer_damaged_or_foreign_batch_is_refused(tmp_path, old, new, message):

@@ -48,7 +48,7 @@ def test_a_grid_gives_means_intervals_and_improvements():
 
 def test_the_table_shows_the_baselines_too():
     lines = tickbridge("run", "--experiment", "direct", "--runs", 1).stdout.splitlines()
-    assert [line.split()[1] for line in lines[3:]] == ["sarn-40", "idle", "random"]
+    assert [line.split()[1] for line in lines[3:]] == ["planner", "idle", "random"]
     assert lines[4].split()[2:5] == ["1", "0.184", "(0.184)"]
 
 

@@ -33,7 +33,16 @@ def test_a_quick_report_covers_both_papers_with_the_figures_that_run_gives(tmp_p
     assert "nan" not in page.getroot().text_content().split()
     table = page.xpath("//figure[starts-with(figcaption, 'Table 4.1')]/table")[0]
     column = [heading.text for heading in table[0]].index("SARN-40")
-    (cell,) = run_json("--controller", "sarn-40", "--experiment", "direct", "--runs", verdicts["scale"]["runs"], "--seed", 3)
+    (cell,) = run_json(
+        "--controller",
+        "sarn-40",
+        "--experiment",
+        "direct",
+        "--runs",
+        verdicts["scale"]["runs"],
+        "--seed",
+        3,
+    )
     assert table[1][column].text == "0.688 (0.857)"
     assert table[2][column].text.startswith(f"{cell['overall']:.3f}±{cell['overall_margin']:.3f}")
 

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
+from bridge.arena.environment import Dodge
 from bridge.arena.experiment import Experiment
 from bridge.daemon.limits import Limits
 from bridge.daemon.server import Daemon, serve
@@ -28,16 +29,29 @@ from bridge.play.browser.opponents import opponents
 from bridge.play.browser.page import PlayPage
 from bridge.play.sessions import print_score, session_name
 from bridge.storage.brain import choose_learner, starting_brain
+from bridge.tasks.catalogue import TaskSpec
 from bridge.web.server import serve_page
 from bridge.web.sessions import SessionsPage
 from controllers.seeds import fresh_seed
 
+DEFAULT_EXPERIMENT = "yd"
 DAY = 86_400.0
 
 
 def recordings_folder() -> Path:
     """Where a human's games are recorded by default."""
     return platformdirs.user_data_path("tickbridge", appauthor=False) / "recordings"
+
+
+def dodge_for(spec: TaskSpec, **options: object) -> tuple[Dodge, int | None]:
+    """The task from its parameters and the options of the same names, and any number of actions."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in given.keys() & dict(spec.parameters).keys():
+        raise BridgeError(f"Both --task and --{name} give the {name}; give it once.")
+    given |= dict(spec.parameters)
+    dodge = spec.with_parameters({"experiment": DEFAULT_EXPERIMENT} | given).build()
+    assert isinstance(dodge, Dodge)
+    return dodge, dodge.problem.discrete[0] if "actions" in given else None
 
 
 def learner_settings(

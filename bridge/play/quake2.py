@@ -21,11 +21,9 @@ from quake2_quagent import level
 from quake2_quagent.frame import Player
 from quake2_quagent.server import FRAME_SECONDS, Server
 from quake2_quagent.viewer import client
-from quake2_quagent.viewer.client import LEAVING, Client
+from quake2_quagent.viewer.client import LEAVING, MOVING, Client
 
 CAMERA_DISTANCE = 190
-
-_PLAYING = ("W A S D", "move"), ("Mouse", "aim"), ("Click", "fire"), ("Space", "jump"), *LEAVING
 
 
 def play(
@@ -52,7 +50,7 @@ def play(
             arena = Arena(physics, experiment, [seed])
             arena.automatic = spectate
             driver, hud = RealTime(arena, link), quake2_hud.AttackHud()
-            keys = LEAVING if spectate else _PLAYING
+            keys = LEAVING if spectate else (*MOVING, *LEAVING)
             with contextlib.suppress(KeyboardInterrupt):
                 pictures = quake2_hud.pictures(link.welcome.controller)
                 window = Client(server, keys, spectator=spectate, files=pictures)

@@ -24,6 +24,7 @@ Keys = Sequence[tuple[str, str]]
 """Reminders for the foot of the screen: a key, and what it does."""
 
 JOIN_SECONDS = 60
+MOVING: Keys = ("W A S D", "move"), ("Mouse", "aim"), ("Click", "fire"), ("Space", "jump")
 LEAVING: Keys = ("Esc", "menu"), ("F10", "quit")
 
 _PROGRAMS = "quake2", "ref_gl1.so"

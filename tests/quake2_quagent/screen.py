@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import shutil
 import struct
@@ -19,6 +20,7 @@ from tests.support import require
 
 WIDTH, HEIGHT = 480, 300
 ANY_HOST = 0xFFFF
+COMPLAINT = re.compile(r"(can't|couldn't) (find|load)|unknown command|bad |no such|unbound", re.I)
 
 
 class Screen:
@@ -52,6 +54,13 @@ def orange(r, g, b):
 
 def teal(r, g, b):
     return (r < 60) & (g > 110) & (b > 110) & (b < g + 20)
+
+
+def complaints(server):
+    """What a client with `logfile 2` has missed. It looks for libcurl, which is optional."""
+    (log,) = server.engine.sandbox.folder.glob("client-home/**/qconsole.log")
+    lines = log.read_text("latin-1").splitlines()
+    return [line for line in lines if COMPLAINT.search(line) and "libcurl" not in line]
 
 
 def descendants(pid):

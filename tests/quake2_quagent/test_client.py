@@ -1,4 +1,3 @@
-import re
 import signal
 import socket
 import subprocess
@@ -15,13 +14,18 @@ from quake2_quagent.server import MAX_LAYOUT, Server
 from quake2_quagent.viewer import client
 from quake2_quagent.viewer.client import LEAVING, Client
 from quake2_quagent.viewer.desktop import find_desktop
-from tests.quake2_quagent.screen import WIDTH, descendants, green, screen_fixture, teal  # noqa: F401
+from tests.quake2_quagent.screen import (  # noqa: F401
+    WIDTH,
+    complaints,
+    descendants,
+    green,
+    screen_fixture,
+    teal,
+)
 from tests.quake2_quagent.support import is_running
 from tests.support import eventually, listening, refusal
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Quake II runs on Linux only")
-
-COMPLAINT = re.compile(r"(can't|couldn't) (find|load)|unknown command|bad |no such|unbound", re.I)
 
 
 def until(server, condition):
@@ -74,9 +78,7 @@ def test_a_human_sees_walks_turns_fires_and_cannot_cheat(screen):
         until(server, lambda _: screen.pixels().mean() < 30)
         screen.send("key", "Up", "Return", "sleep", 0.3, "key", "y")
         until(server, lambda _: not window.is_open())
-        # The client looks for libcurl, which is optional.
-        lines = [line for line in log.read_text("latin-1").splitlines() if "libcurl" not in line]
-        assert [line for line in lines if COMPLAINT.search(line)] == []
+        assert complaints(server) == []
 
 
 def test_a_spectator_slides_along_the_walls(screen):

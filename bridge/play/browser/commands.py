@@ -17,10 +17,10 @@ class Stance(Struct, frozen=True):
 
 
 class PageMessage(Struct, tag_field="do", tag=str.lower, frozen=True):
-    """A JSON object from the page, whose `do` is the name of its class."""
+    """A JSON object from the page, whose `do` tells its kind."""
 
 
-class Fire(PageMessage, frozen=True):
+class Trigger(PageMessage, tag="fire", frozen=True):
     """A shot at a point of the world."""
 
     target: tuple[Coordinate, Coordinate, Coordinate]
@@ -57,4 +57,4 @@ class Reset(PageMessage, frozen=True):
     """The wish for an untrained opponent of the present kind."""
 
 
-Command = Fire | Pause | Heal | Automatic | Switch | Reset
+Command = Trigger | Pause | Heal | Automatic | Switch | Reset

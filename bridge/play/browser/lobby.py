@@ -181,7 +181,7 @@ class Lobby:
             match command := self._next_command(0 if moving else _WAKE_EVERY):
                 case None:
                     continue
-                case commands.Fire():
+                case commands.Trigger():
                     match.fire(command)
                 case commands.Pause(on):
                     paused = on

@@ -10,7 +10,7 @@ from bridge.arena.rules import Arena
 from bridge.client.drivers import RealTime
 from bridge.client.link import Link
 from bridge.dodge.score import Tally
-from bridge.play.browser.commands import Fire, Stance
+from bridge.play.browser.commands import Stance, Trigger
 from bridge.play.browser.shots import Shot, Shots, Verdict
 
 RELOAD = 0.3
@@ -47,7 +47,7 @@ class DodgeMatch:
         self._shots = Shots(self._physics)
         self._driver = RealTime(self._arena, link)
         self._loaded_at = 0.0
-        self._trigger: Fire | None = None
+        self._trigger: Trigger | None = None
         self._moves = 0
 
     @property
@@ -73,7 +73,7 @@ class DodgeMatch:
     def automatic(self, on: bool) -> None:
         self._arena.automatic = on
 
-    def fire(self, shot: Fire) -> None:
+    def fire(self, shot: Trigger) -> None:
         """Shoots as soon as the launcher is loaded, unless the target lies within the attacker."""
         if math.hypot(*shot.target[:2]) > self._physics.constants.radius:
             self._trigger = shot

@@ -10,7 +10,7 @@ from bridge.play.browser.lobby import Lobby
 from bridge.play.browser.match import RELOAD
 
 
-class Look(PageMessage, frozen=True):
+class Poll(PageMessage, tag="look", frozen=True):
     """The page's question. It says what the page has already, so that it is not sent again."""
 
     session: str | None = None
@@ -26,7 +26,7 @@ class PlayPage:
 
     def __init__(self, lobby: Lobby) -> None:
         self._lobby = lobby
-        self._decoder: msgspec.json.Decoder[Look | Command] = msgspec.json.Decoder(Look | Command)
+        self._decoder: msgspec.json.Decoder[Poll | Command] = msgspec.json.Decoder(Poll | Command)
         self._setup = {
             "opponents": [{"label": o.label, "summary": o.summary} for o in lobby.opponents],
             "range": lobby.experiment.range,
@@ -35,9 +35,9 @@ class PlayPage:
         }
 
     async def answer(self, message: str) -> object:
-        """The view for a `Look`; a command gets no answer."""
+        """The view for a `Poll`; a command gets no answer."""
         look = self._decoder.decode(message)
-        if not isinstance(look, Look):
+        if not isinstance(look, Poll):
             self._lobby.obey(look)
             return None
         view = self._lobby.look()
@@ -48,7 +48,7 @@ class PlayPage:
             "failure": view.failure,
         }
         if not view.scene or view.scene.session != look.session:
-            look, answer["setup"] = Look(), self._setup
+            look, answer["setup"] = Poll(), self._setup
         if scene := view.scene:
             shots = tuple(shot for shot in scene.shots if shot.number > look.settled)
             answer["scene"] = replace(scene, shots=shots)

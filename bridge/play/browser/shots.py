@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from bridge.arena.mock import MockPhysics, Point
-from bridge.play.browser.commands import Fire, Stance
+from bridge.play.browser.commands import Stance, Trigger
 from controllers.problem import Record
 
 SHOTS_KEPT = 200
@@ -80,7 +80,7 @@ class Shots:
         x, y, crouching = self._scene[["x", "y", "crouching"]].item()
         return Stance(x, y, float(self._physics.pawns[0]["feet"]), bool(crouching))
 
-    def fire(self, shot: Fire, time: float) -> None:
+    def fire(self, shot: Trigger, time: float) -> None:
         """Launches a human's rocket, whose aim is judged by what he saw."""
         self._physics.fire(np.zeros(1, np.int64), np.array([shot.target], float))
         self._note_launches(time, shot.seen or self.stance())

@@ -15,6 +15,7 @@ enum { SOLID_NOT, SOLID_TRIGGER, SOLID_BOX };
 enum { STAT_HEALTH = 1, STAT_AMMUNITION = 3, STAT_ARMOUR = 5, STAT_PICKUP = 8, STAT_FRAGS = 14 };
 enum { EFFECT_GIB = 2, TO_VISIBLE = 2, HIDDEN = 1, STATUS_BAR = 5, ITEM_CHANNEL = 3 };
 enum { MAX_MODELS = 256, MAX_LEVEL_EDICTS = 1024, EYE_HEIGHT = 22, CROUCHED_EYE_HEIGHT = -2 };
+enum { LAYOUT = 4 }; /* the first byte of a message that holds the game's scoreboard */
 enum { FIRST_SKIN = 1312, MAX_STATUS_BAR = 1024 }; /* among the strings that clients are sent */
 enum { FIRST_WEAPON = 7, LAST_WEAPON = 17 }; /* places in the inventory */
 

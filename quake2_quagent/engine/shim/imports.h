@@ -97,10 +97,11 @@ static void multicast(const float *origin, int scope) {
 }
 
 static void unicast(Edict *to, int reliable) {
+    int is_scoreboard = message_size && message[0] == LAYOUT; /* it alone can fill a packet */
     message_size = 0;
     if (inventory_wanted) return;
     /* The message is already written; nobody can see a place outside the world. */
-    if (is_bot(to)) engine.multicast((vec3){1e5, 1e5, 1e5}, TO_VISIBLE);
+    if (is_bot(to) || is_scoreboard) engine.multicast((vec3){1e5, 1e5, 1e5}, TO_VISIBLE);
     else engine.unicast(to, reliable);
 }
 

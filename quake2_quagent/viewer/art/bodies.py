@@ -7,7 +7,10 @@ from PIL import Image
 
 from quake2_quagent.server import ATTACKER_SKIN, BOT_SKIN
 from quake2_quagent.viewer.art.images import Files, picture
-from quake2_quagent.viewer.art.mesh import SKIN, Mesh, Paint, Y, block, lathe, md2, skin, union
+from quake2_quagent.viewer.art.mesh import SKIN, Mesh, Paint, Y, Z, block, lathe, md2, skin, union
+
+WRECK_MODEL = "models/wreck.md2"
+"""A fallen robot, which lies on z = 0."""
 
 # The game chooses among these frames by number.
 _FRAMES = 198
@@ -43,6 +46,7 @@ def files() -> Files:
         found |= picture(f"players/{name}_i", Image.new("RGB", (32, 32), accent.value), detail=1)
     scrap = md2([block(Paint.STEEL, 7, 5, 4, bevel=1)])
     found |= {f"models/objects/gibs/{name}/tris.md2": scrap for name in _REMAINS}
+    found[WRECK_MODEL] = md2([_wreck()])
     return found | skin(SKIN)
 
 
@@ -64,6 +68,12 @@ def head() -> Mesh:
             *(block(Paint.EYE, 2, 3.4, 4).moved(8.2, side) for side in (-3.8, 3.8)),
         ]
     )
+
+
+def _wreck() -> Mesh:
+    body = _robot(stride=20, shadow=0).turned(Y, -90).moved(z=8)
+    scraps = (block(Paint.STEEL, 7, 5, 4).moved(30, z=2).turned(Z, yaw) for yaw in (60, 130, 280))
+    return union([body, lathe(Paint.SHADOW, [(0.3, 36), (0.5, 36)], sides=9), *scraps])
 
 
 def _robot(stride: float = 0, lean: float = 0, shadow: float = 1) -> Mesh:

@@ -15,17 +15,18 @@ _TEXINFO = struct.Struct("40x32s4x")
 _TILE = CELL * DETAIL
 _SKY, _HORIZON = "#1d2c4d", "#8f86a8"
 _WALL_HEIGHT, _SKY_HEIGHT = 128, 384
-"""A plan's walls end at the first. The arena's go on, as sky, to the second."""
+"""A wall's pattern ends at the first. The arena's walls go on, as sky, to the second."""
 
 
 def files(level: Level) -> Files:
     """An image for each texture that the level names."""
+    open_air = level.name == "arena"
     # A map of the game's own has lights, so it gets a pale tile throughout.
     images = dict.fromkeys(_texture_names(level), _tile("#b4bfd4", "#8e9bb5")) | {
         bsp.FLOOR: _floor(),
         bsp.CEILING: Image.new("RGB", (_TILE, _TILE), _SKY),
-        bsp.WALL: _wall("#5f7194", "#546586"),
-        bsp.SHADED_WALL: _wall("#4d5d7d", "#445371"),
+        bsp.WALL: _wall("#5f7194", "#546586", open_air),
+        bsp.SHADED_WALL: _wall("#4d5d7d", "#445371", open_air),
         bsp.PIT: _tile("#10141f", "#2a1d24"),
     }
     return {
@@ -56,12 +57,13 @@ def _floor() -> Image.Image:
     return floor
 
 
-def _wall(colour: str, seam: str) -> Image.Image:
+def _wall(colour: str, seam: str, open_air: bool) -> Image.Image:
     wall = Image.new("RGB", (_TILE, _SKY_HEIGHT * DETAIL), colour)
     top = (_SKY_HEIGHT - _WALL_HEIGHT) * DETAIL
-    glow = np.linspace(0, 1, top)[:, None, None] ** 2
-    sky = (1 - glow) * ImageColor.getrgb(_SKY) + glow * ImageColor.getrgb(_HORIZON)
-    wall.paste(Image.fromarray(sky.repeat(_TILE, axis=1).round().astype(np.uint8)))
+    if open_air:
+        glow = np.linspace(0, 1, top)[:, None, None] ** 2
+        sky = (1 - glow) * ImageColor.getrgb(_SKY) + glow * ImageColor.getrgb(_HORIZON)
+        wall.paste(Image.fromarray(sky.repeat(_TILE, axis=1).round().astype(np.uint8)))
     draw = ImageDraw.Draw(wall)
     draw.rectangle((0, top, _TILE - 1, wall.height), outline=seam, width=DETAIL)
     for low, high, band in (

@@ -3,7 +3,7 @@ import pytest
 
 from bridge.arena.mock import FRAME, MockPhysics
 from bridge.arena.physics import IDLE, RIGHT, ROCKET_SLOTS
-from bridge.play.browser.commands import Fire, Stance
+from bridge.play.browser.commands import Stance, Trigger
 from bridge.play.browser.shots import SHOTS_KEPT, Shots
 
 RANGE = 1350
@@ -15,7 +15,7 @@ def volley(targets, action=IDLE, frames_apart=1, seen=None):
     shots, waiting, frame = Shots(physics), list(targets), 0
     while waiting or shots.in_flight:
         if waiting and frame % frames_apart == 0:
-            shots.fire(Fire(waiting.pop(0), seen), frame * FRAME)
+            shots.fire(Trigger(waiting.pop(0), seen), frame * FRAME)
         physics.advance(np.array([action]), 1)
         frame += 1
         shots.follow(frame * FRAME, healing=False)

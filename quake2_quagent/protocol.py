@@ -18,6 +18,8 @@ REACH = 60
 MAX_RAYS = 360
 WORLD = "worldspawn"
 """What a ray calls a wall."""
+MOVERS = frozenset({"func_door", "func_door_rotating", "func_plat", "func_train"})
+"""What a ray calls the parts of a map that move: doors, lifts and platforms."""
 
 STOPPED, DYING, LOW_ENERGY, OLD_AGE = "STOPPED", "DYING", "LOWENERGY", "OLDAGE"
 
@@ -29,7 +31,7 @@ _REPLY = re.compile(r"(OK|ERR)\s*\((.*?)\)(.*)")
 _CONTROLS = dict.fromkeys([*range(9), *range(10, 32), 127], "?")
 
 
-class ProtocolError(Quake2Error):
+class GarbledMessage(Quake2Error):
     """The peer sent something that the protocol does not allow."""
 
 
@@ -110,7 +112,7 @@ class LineBuffer:
                 return line.decode("latin-1")
             self._data = self._data.lstrip()  # a run of blank lines goes at once
         if len(self._data) > self._limit:
-            raise ProtocolError(f"a line is longer than {self._limit} bytes")
+            raise GarbledMessage(f"a line is longer than {self._limit} bytes")
         self._searched = len(self._data)
         return None
 
@@ -181,7 +183,7 @@ def parse_rays(text: str) -> list[Sighting]:
 def parse_radius(text: str) -> list[Sighting]:
     words = text.split()
     if len(words) != 1 + 4 * _numbers(words[:1], 1)[0]:
-        raise ProtocolError("the count does not match the items")
+        raise GarbledMessage("the count does not match the items")
     return [_sighting(words[at : at + 4]) for at in range(1, len(words), 4)]
 
 
@@ -201,5 +203,5 @@ def _numbers(words: list[str], count: int) -> list[float]:
     except ValueError:
         numbers = []
     if len(numbers) != count or not all(map(math.isfinite, numbers)):
-        raise ProtocolError(f"{count} numbers were due, not {' '.join(words)[:60]!r}")
+        raise GarbledMessage(f"{count} numbers were due, not {' '.join(words)[:60]!r}")
     return numbers

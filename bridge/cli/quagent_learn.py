@@ -14,7 +14,7 @@ from bridge.cli import options
 from bridge.errors import BridgeError
 
 if TYPE_CHECKING:
-    from bridge.quagent.chart import Chart
+    from bridge.quagent.chart import PolicyChart
     from bridge.quagent.learning import Observer, Run
 
 _CELL_WIDTH = 9
@@ -264,7 +264,7 @@ def _summary(report: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _print_chart(chart: "Chart", title: str) -> None:
+def _print_chart(chart: "PolicyChart", title: str) -> None:
     """A row of the map to a line: each cell's arrow or symbol and, if they fit, its utility."""
     from bridge.cli.output import results
 

@@ -1,17 +1,25 @@
 """The map that a bot makes as it goes, kept in the form of an MDP."""
 
-from collections import deque
-
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
 
-from bridge.quagent.chart import BLOCKED, FRINGE, MOVES, UNKNOWN, Layout, Point
+from bridge.quagent.chart import BLOCKED, FRINGE, MOVES, TELEPORTER, UNKNOWN, Layout, Point
 from controllers.mdp import MDP
 from controllers.mdp.model import check_gamma
 from quake2_quagent.plan import DATA, DROP, FLOOR, KRYPTONITE, START, WALL, Cell
 
 STEP_REWARD = -1e-5
 """So small that no goal is ever far enough away for kryptonite to look the better end."""
-END_REWARDS = {DATA: 1.0, FRINGE: 0.5, KRYPTONITE: -1.0, DROP: -1.0, BLOCKED: -1.0, START: 1.0}
+END_REWARDS = {
+    DATA: 1.0,
+    FRINGE: 0.5,
+    KRYPTONITE: -1.0,
+    DROP: -1.0,
+    BLOCKED: -1.0,
+    START: 1.0,
+    TELEPORTER: 0.0,
+}
 
 
 def beside(cell: Cell, action: int) -> Cell:
@@ -23,8 +31,9 @@ def opposite(action: int) -> int:
 
 
 class Atlas:
-    """States lie on a square lattice through `origin`. Links between them run both ways.
+    """States lie on a square lattice through `origin`.
 
+    A link between two runs both ways, until a ledge, a lift or a teleporter proves otherwise.
     After changing one of the public collections, `refresh` the cell.
     """
 
@@ -36,6 +45,10 @@ class Atlas:
         self.here: Cell = (0, 0)
         self.stands: dict[Cell, Point] = {}
         """Where the bot stood in each cell that it has visited: near a wall, off the lattice."""
+        self.heights: dict[Cell, float] = {}
+        """The bot's z at each of those places."""
+        self.out_of_reach: set[Cell] = set()
+        self.teleporters: set[Cell] = set()
         self.walls: set[Cell] = set()
         self.cliffs: set[Cell] = set()
         self.harmful: set[Cell] = set()
@@ -46,6 +59,7 @@ class Atlas:
         self.goals: set[Cell] = set()
         self._gamma = check_gamma(gamma)
         self._failed: set[tuple[Cell, int]] = set()
+        self._one_way = False
         self._model: MDP | None = None
         self._rewards = np.empty(0)
         self._terminal = np.empty(0, np.bool_)
@@ -73,31 +87,58 @@ class Atlas:
         return bool(self._successors[self.states[cell], action] != self.states[cell])
 
     def link(self, cell: Cell, action: int) -> None:
-        """Notes that a move looks possible, unless it has been tried in vain."""
+        """Notes that a move and the move back look possible, unless tried in vain."""
         if (cell, action) not in self._failed and not self.linked(cell, action):
-            self.add(beside(cell, action))
-            self._join(cell, action, True)
+            self.add(other := beside(cell, action))
+            self._lead(cell, action, other)
+            if (other, opposite(action)) not in self._failed:
+                self._lead(other, opposite(action), cell)
 
     def unlink(self, cell: Cell, action: int) -> None:
-        self._failed |= {(cell, action), (beside(cell, action), opposite(action))}
-        self._join(cell, action, False)
+        """Notes that a move has failed. So would the move back, unless it goes up or down."""
+        other, moves = beside(cell, action), [(cell, action)]
+        if other not in self.stands or abs(self.heights[other] - self.heights[cell]) < 1:
+            moves.append((other, opposite(action)))
+        for move in moves:
+            self._failed.add(move)
+            self._lead(*move, move[0])
+        self._one_way |= len(moves) == 1
 
-    def drop_cut_off(self, unless_reaching: Cell | None = None) -> None:
-        """Gives up the states to which no safe way is left."""
-        reached, waiting = {self.here}, deque([self.here])
-        while waiting:
-            cell = waiting.popleft()
-            if cell == unless_reaching:
-                return
-            if cell == self.here or (cell in self.stands and cell not in self.harmful):
-                onward = {self.cells[s] for s in self._successors[self.states[cell]]} - reached
-                reached |= onward
-                waiting += onward
-        for cell in self.states.keys() - reached:
-            self.stands.pop(cell, None)
-            for action in range(len(MOVES)):
-                if self.linked(cell, action):
-                    self._join(cell, action, False)
+    def note_teleport(self, cell: Cell, action: int, arrival: Cell) -> None:
+        """Notes that a move leads to `arrival`, and not to the state beside it."""
+        self.teleporters.add(beside(cell, action))
+        self.unlink(cell, action)
+        self.add(arrival)
+        self._lead(cell, action, arrival)
+        self._one_way = True
+
+    def forget(self, cell: Cell) -> None:
+        """Makes a visited state new again, with none of its moves known."""
+        del self.stands[cell]
+        for action in range(len(MOVES)):
+            self._failed.discard((cell, action))
+            self._lead(cell, action, cell)
+        self._one_way = True
+
+    def update_reach(self, *, surprised: bool) -> None:
+        """Finds the states to which no safe way is left. They are no goals until there is one.
+
+        Where every link runs both ways, only a move that was `surprised` can change that.
+        """
+        if not (surprised or self._one_way or self.out_of_reach):
+            return
+        size = len(self.cells)
+        passable = np.zeros(size, np.bool_)
+        for cell in self.stands.keys() - self.harmful | {self.here}:
+            passable[self.states[cell]] = True
+        ways = np.where(passable[:, None], self._successors[:size], np.arange(size)[:, None])
+        offsets = np.arange(size + 1) * len(MOVES)
+        graph = sparse.csr_array((np.ones(ways.size), ways.ravel(), offsets), (size, size))
+        reached, _ = breadth_first_order(graph, self.states[self.here])
+        before = self.out_of_reach
+        self.out_of_reach = {self.cells[state] for state in np.delete(np.arange(size), reached)}
+        for cell in before ^ self.out_of_reach:
+            self.refresh(cell)
 
     def kind(self, cell: Cell) -> str:
         """A state's symbol. All but floor are terminal."""
@@ -108,6 +149,8 @@ class Atlas:
         if cell in self.harmful:
             return KRYPTONITE
         if cell not in self.stands and not any(self.linked(cell, a) for a in range(len(MOVES))):
+            if cell in self.teleporters:
+                return TELEPORTER
             return DROP if cell in self.cliffs else BLOCKED
         if cell in self.lures:
             return DATA
@@ -117,13 +160,15 @@ class Atlas:
         if (state := self.states.get(cell)) is None:
             return
         kind = self.kind(cell)
-        if kind in (DATA, FRINGE):
+        if kind in (DATA, FRINGE) and cell not in self.out_of_reach:
             self.goals.add(cell)
         else:
             self.goals.discard(cell)
         reward = END_REWARDS.get(kind, STEP_REWARD)
-        if reward != self._rewards[state]:
-            self._rewards[state], self._terminal[state] = reward, kind != FLOOR
+        # At gamma 1, floor that leads to no end would have no finite utility.
+        terminal = kind != FLOOR or cell in self.out_of_reach
+        if (reward, terminal) != (self._rewards[state], self._terminal[state]):
+            self._rewards[state], self._terminal[state] = reward, terminal
             self._model = None
 
     def model(self) -> MDP:
@@ -144,6 +189,8 @@ class Atlas:
 
     def layout(self, path: list[Point]) -> Layout:
         symbols = dict.fromkeys(self.walls, WALL) | {cell: self.kind(cell) for cell in self.cells}
+        if self.home not in (None, (0, 0)):
+            symbols |= {self.here: FLOOR, (0, 0): START}
         symbols |= dict.fromkeys(self.finds, DATA) | dict.fromkeys(self.harmful, KRYPTONITE)
         (top, left), (bottom, right) = np.min(list(symbols), 0), np.max(list(symbols), 0)
         rows, columns = range(top, bottom + 1), range(left, right + 1)
@@ -152,17 +199,14 @@ class Atlas:
             [(row - rows.start, column - columns.start) for row, column in self.cells],
             self.centre((rows.start, columns.start)),
             self.spacing,
+            (-rows.start, -columns.start),
             path,
         )
 
-    def _join(self, cell: Cell, action: int, open_: bool) -> None:
-        other = beside(cell, action)
-        near, far = self.states[cell], self.states[other]
-        self._successors[near, action] = far if open_ else near
-        self._successors[far, opposite(action)] = near if open_ else far
+    def _lead(self, cell: Cell, action: int, outcome: Cell) -> None:
+        self._successors[self.states[cell], action] = self.states[outcome]
         self._model = None
         self.refresh(cell)
-        self.refresh(other)
 
     def _grow(self) -> None:
         extra = max(64, len(self._rewards))

@@ -14,7 +14,7 @@ ARROWS = "^>v<"
 MOVES: tuple[Cell, ...] = ((-1, 0), (0, 1), (1, 0), (0, -1))
 """Each action as a step in (row, column): north, east, south, west."""
 
-FRINGE, BLOCKED, UNKNOWN = "?", "x", " "
+FRINGE, BLOCKED, TELEPORTER, UNKNOWN = "?", "x", "T", " "
 """What a sensed map has beyond a floor plan's symbols."""
 
 
@@ -26,11 +26,12 @@ class Layout:
     cells: Sequence[Cell]
     origin: Point
     spacing: float
+    start: Cell
     path: Sequence[Point] = ()
 
 
 @dataclass(frozen=True)
-class Chart:
+class PolicyChart:
     """Rows run from north to south. `vars(chart)` is ready for JSON, and shares nothing."""
 
     map: list[str]
@@ -39,13 +40,15 @@ class Chart:
     origin: Point
     """The middle of the north-west cell, in Quake units."""
     spacing: float
+    start: Cell
+    """The row and column of the start."""
     path: list[Point]
     """Where the bot has been, ending where it is. In a known world, this trial alone."""
 
     @classmethod
     def of(
         cls, layout: Layout, utilities: Mapping[int, float], policy: Mapping[int, int]
-    ) -> "Chart":
+    ) -> "PolicyChart":
         finite = ((s, float(u)) for s, u in utilities.items() if math.isfinite(u))
         arrows = ((s, ARROWS[a]) for s, a in policy.items() if a >= 0)
         return cls(
@@ -54,6 +57,7 @@ class Chart:
             _spread(layout, arrows),
             layout.origin,
             layout.spacing,
+            layout.start,
             list(layout.path),
         )
 

@@ -15,7 +15,7 @@ from typing import TypeVar, cast
 from bridge.address import LOOPBACK, Address
 from bridge.errors import BridgeError
 from quake2_quagent import protocol
-from quake2_quagent.protocol import Event, ProtocolError, Reply, Sighting, Wellbeing, Where
+from quake2_quagent.protocol import Event, GarbledMessage, Reply, Sighting, Wellbeing, Where
 
 __all__ = [
     *("Died", "Quagent", "QuagentError", "Refused", "connect"),
@@ -25,6 +25,7 @@ __all__ = [
 MAX_LINE = 1 << 20
 POLL_SECONDS = 0.25
 PATIENT_POLLS = 6
+WAITING_POLLS = 28  # for a bot that says it is walking: it may be waiting for a door
 SLOWEST_WALK = 10  # units a second
 
 T = TypeVar("T")
@@ -64,9 +65,9 @@ class Quagent:
             now = last if ending.reply.done() else await self.where()
             if ending.reply.done():
                 return await self._link.answer(ending, _first_number)
-            still = still + 1 if now[:2] == last[:2] else 0
+            still = still + 1 if now[:3] == last[:3] else 0
             covered, last = math.dist(start[:2], now[:2]), now
-            if still >= (1 if covered and not now.speed else PATIENT_POLLS):
+            if still >= (WAITING_POLLS if now.speed else 1 if covered else PATIENT_POLLS):
                 return covered
         raise QuagentError(f"The bot at {self._link.address} never finished {line!r}.")
 
@@ -186,7 +187,7 @@ class _Link(asyncio.Protocol):
             while line := self._lines.next_line():
                 if message := protocol.parse_message(line):
                     self._receive(message)
-        except ProtocolError as error:
+        except GarbledMessage as error:
             self.fail(QuagentError(f"{self.address} is no Quagent host: {error}."))
             self._transport.abort()
 
@@ -213,7 +214,7 @@ class _Link(asyncio.Protocol):
             raise Refused(f"{self._host} refused {line!r}: {_printable(reply.text)}.")
         try:
             return parse(reply.text)
-        except ProtocolError as error:
+        except GarbledMessage as error:
             raise QuagentError(f"{self._host} garbled its answer to {line!r}: {error}.") from None
 
     def fail(self, error: QuagentError) -> None:

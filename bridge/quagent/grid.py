@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
-from bridge.quagent.chart import MOVES, Chart, Layout
+from bridge.quagent.chart import MOVES, Layout, PolicyChart
 from controllers.mdp import MDP, NoFiniteAnswer, Percept, SimulatedWorld, Solution, solve
 from quake2_quagent.plan import CELL, DATA, KRYPTONITE, WALKABLE, Plan
 
@@ -73,11 +73,12 @@ class Grid:
 
     def layout(self, path: Sequence[int] = ()) -> Layout:
         points = [self.plan.centre(self.cells[state]) for state in path]
-        return Layout(self.plan.rows, self.cells, self.plan.centre((0, 0)), CELL, points)
+        origin, start = self.plan.centre((0, 0)), self.cells[self.start]
+        return Layout(self.plan.rows, self.cells, origin, CELL, start, points)
 
-    def chart(self, solution: Solution) -> Chart:
+    def chart(self, solution: Solution) -> PolicyChart:
         utilities, policy = solution.utilities.tolist(), solution.policy.tolist()
-        return Chart.of(self.layout(), dict(enumerate(utilities)), dict(enumerate(policy)))
+        return PolicyChart.of(self.layout(), dict(enumerate(utilities)), dict(enumerate(policy)))
 
 
 class GridWorld(SimulatedWorld):

@@ -9,12 +9,12 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from bridge.errors import BridgeError
-from bridge.quagent.chart import MOVES, Chart
+from bridge.quagent.chart import MOVES, PolicyChart
 from bridge.quagent.grid import Grid, GridWorld
 from bridge.quagent.pilot import Pilot
 from bridge.quagent.sensed import GAMMA, SPACING, SensedWorld
 from bridge.quagent.walked import WalkedWorld
-from controllers.mdp import Task, build_learner, evaluate, rms_error, run_trial
+from controllers.mdp import MDPTask, build_learner, evaluate, rms_error, run_trial
 from quake2_quagent.plan import Plan
 
 T = TypeVar("T")
@@ -91,7 +91,7 @@ class Run:
             self._truth = {state: float(optimum.utilities[state]) for state in grid.restarts}
             policy = optimum.policy.tolist() if settings.passive else None
         self.learner_name = settings.learner or ("cpi" if world == SENSE else "adp")
-        task = Task(len(MOVES), self.world.model().gamma, self.world.model, policy)
+        task = MDPTask(len(MOVES), self.world.model().gamma, self.world.model, policy)
         self.learner = build_learner(self.learner_name, task, settings.seed, **settings.parameters)
 
     def learn(self, observer: Observer | None = None) -> Self:
@@ -127,10 +127,10 @@ class Run:
         actions = [policy.get(state, -1) for state in range(grid.mdp.states)]
         return float(evaluate(grid.mdp, actions)[grid.start])
 
-    def chart(self) -> Chart:
+    def chart(self) -> PolicyChart:
         """Costs time in proportion to the map, so an observer should not ask at every step."""
         utilities, policy = self._utilities(), self._policy()
-        return Chart.of(self.world.layout(), utilities, policy)
+        return PolicyChart.of(self.world.layout(), utilities, policy)
 
     def report(self) -> dict[str, Any]:
         """What `quagent learn --json` prints."""

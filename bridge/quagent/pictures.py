@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy.special import expit
 
-from bridge.quagent.chart import ARROWS, BLOCKED, FRINGE, MOVES, UNKNOWN, Chart
+from bridge.quagent.chart import ARROWS, BLOCKED, FRINGE, MOVES, TELEPORTER, UNKNOWN, PolicyChart
 from quake2_quagent.plan import DATA, DROP, KRYPTONITE, WALL
 
 _GROUND = {
@@ -18,6 +18,7 @@ _GROUND = {
     FRINGE: ("fringe", "#b9ecb4"),
     DROP: ("cliff", "#e2574c"),
     BLOCKED: ("unreachable", "#f3b9a5"),
+    TELEPORTER: ("teleporter", "#c9b3f5"),
     DATA: ("useful item", "#a8d4ff"),
     KRYPTONITE: ("harmful item", "#8e2a6b"),
     UNKNOWN: ("unknown", "#e4e6ea"),
@@ -29,7 +30,7 @@ _MOST_NUMBERS = 150
 _MOST_ARROWS = 200 * 200
 
 
-def draw_chart(chart: Chart, title: str = "") -> Figure:
+def draw_chart(chart: PolicyChart, title: str = "") -> Figure:
     """Arrows coloured by the sigmoid of utility, over walls, fringe, cliffs and the path walked."""
     height, width = len(chart.map), len(chart.map[0])
     inches = min(0.9, max(8, min(16, max(height, width) / 5)) / max(height, width))
@@ -53,6 +54,8 @@ def draw_chart(chart: Chart, title: str = "") -> Figure:
     edges = x.min() - step / 2, x.max() + step / 2, y.min() - step / 2, y.max() + step / 2
     axes.imshow(ground, extent=edges, interpolation="nearest")
 
+    corner = x[chart.start] - 0.33 * step, y[chart.start] + 0.33 * step
+    legend += axes.plot(*corner, marker="$S$", ls="", color="black", zorder=4, label="start")
     if chart.path:
         legend += axes.plot(*np.array(chart.path).T, color=_PATH, alpha=0.4, lw=1, label="path")
         legend += axes.plot(*chart.path[-1], "o", color=_PATH, mec="white", zorder=4, label="bot")

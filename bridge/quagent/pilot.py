@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from bridge.errors import BridgeError
 from bridge.quagent.chart import MOVES, Point
 from bridge.quagent.client import Quagent, QuagentError
-from quake2_quagent.protocol import ITEMS, WORLD, Sighting
+from quake2_quagent.protocol import ITEMS, MOVERS, WORLD, Sighting
 
 T = TypeVar("T")
 
@@ -21,13 +21,21 @@ _CLEARANCE = 21
 _CORRECTIONS = 3
 _WAITS_FOR_BODY = 10
 _WAIT_SECONDS = 0.2
+_LEAST_TELEPORT = 48  # between where a walk should have ended and where it did
+
+
+class Teleported(BridgeError):
+    """A walk has ended somewhere else than along its line."""
 
 
 class Crossing(Enum):
+    """How a move from one state to the next came out."""
+
     MADE = auto()
     BLOCKED = auto()
     CLIFF = auto()
     """The bot was stopped with nothing in front of it."""
+    TELEPORTED = auto()
 
 
 class Pilot:
@@ -36,16 +44,18 @@ class Pilot:
     def __init__(self) -> None:
         self.path: list[Point] = []
         """Where each walk has ended."""
+        self.height = 0.0
+        """The bot's z, where the last walk ended."""
         self._yaw = 0.0
         self._touching: dict[int, str] = {}
         """What stopped the last walk, by side: 1 is left, 0 straight ahead and -1 right."""
-        self._seat: tuple[Quagent, asyncio.AbstractEventLoop] | None = None
+        self._attached: tuple[Quagent, asyncio.AbstractEventLoop] | None = None
         self._pending: Future[Any] = Future()
         self._released = False
 
     def attach(self, bot: Quagent) -> None:
         """Call this on the bot's event loop."""
-        self._seat, self._released = (bot, asyncio.get_running_loop()), False
+        self._attached, self._released = (bot, asyncio.get_running_loop()), False
 
     def release(self) -> None:
         """Makes the call under way, and all later ones, raise `CancelledError`."""
@@ -61,7 +71,7 @@ class Pilot:
         return self.position
 
     def go_to(self, goal: Point) -> bool:
-        """Walks in a straight line, and tells whether the bot got there."""
+        """Walks in a straight line, and tells whether the bot got there. May raise `Teleported`."""
         return self._on_loop(lambda bot: self._go_to(bot, goal))
 
     def follow(self, route: Sequence[Point]) -> Crossing:
@@ -106,7 +116,7 @@ class Pilot:
             await self._face(bot, 90 * quarters)
             rays = await _rays(bot, 4)
             hits = [rays[(1 - action - quarters) % 4] for action in range(len(MOVES))]
-            return [hit.distance if hit.name == WORLD else math.inf for hit in hits]
+            return [math.hypot(hit.dx, hit.dy) if hit.name == WORLD else math.inf for hit in hits]
 
         return self._on_loop(look)
 
@@ -118,9 +128,9 @@ class Pilot:
         return self._on_loop(lambda bot: bot.pickup(name))
 
     def _on_loop(self, errand: Callable[[Quagent], Coroutine[Any, Any, T]]) -> T:
-        if self._seat is None:
+        if self._attached is None:
             raise BridgeError("This world needs a bot; run it through bridge.quagent.background.")
-        bot, loop = self._seat
+        bot, loop = self._attached
         pending = asyncio.run_coroutine_threadsafe(errand(bot), loop)
         self._pending = pending
         if self._released:
@@ -129,7 +139,7 @@ class Pilot:
 
     async def _locate(self, bot: Quagent) -> None:
         where = await bot.where()
-        self._yaw = where.yaw
+        self._yaw, self.height = where.yaw, where.z
         self.path.append((where.x, where.y))
 
     async def _face(self, bot: Quagent, yaw: float) -> None:
@@ -147,6 +157,9 @@ class Pilot:
             await self._face(bot, math.degrees(math.atan2(goal[1] - y, goal[0] - x)))
             covered = await bot.walk(gap)
             await self._locate(bot)
+            due = x + (goal[0] - x) * covered / gap, y + (goal[1] - y) * covered / gap
+            if math.dist(self.position, due) > _LEAST_TELEPORT:
+                raise Teleported(f"The bot was teleported from ({due[0]:.0f}, {due[1]:.0f}).")
             if covered >= gap - _CLOSE_ENOUGH:
                 walks += 1
                 continue
@@ -154,7 +167,8 @@ class Pilot:
             if covered > _CLOSE_ENOUGH and not self._touching:
                 walks += 1  # a rough walk or a drop's edge: the next one tells which
                 continue
-            if set(self._touching.values()) <= {WORLD} or waits == _WAITS_FOR_BODY:
+            # The host has already waited for a door or a lift.
+            if set(self._touching.values()) <= {WORLD, *MOVERS} or waits == _WAITS_FOR_BODY:
                 return False
             waits += 1
             await asyncio.sleep(_WAIT_SECONDS)

@@ -1,13 +1,15 @@
 """The paper's SenseQuakeWorld: an MDP made from nothing but what a bot senses."""
 
+import contextlib
 import itertools
 import math
+from collections import defaultdict
 from typing import Any
 
 from bridge.errors import BridgeError
 from bridge.quagent.atlas import END_REWARDS, STEP_REWARD, Atlas, beside, opposite
 from bridge.quagent.chart import BLOCKED, FRINGE, MOVES, Layout, Point
-from bridge.quagent.pilot import Crossing, Pilot
+from bridge.quagent.pilot import Crossing, Pilot, Teleported
 from controllers.mdp import MDP, Percept, World
 from controllers.parameters import number
 from quake2_quagent.plan import CELL, DATA, DROP, KRYPTONITE, Cell
@@ -22,6 +24,8 @@ _RAY_SLACK = 2
 _ARMS_LENGTH = 45
 _FURTHEST_FETCH = 150
 _MOST_FETCHES = 6
+_FIRST_CELL = 0, 0
+_STOREY = 56  # a body's height
 
 
 class SensedWorld(World):
@@ -40,6 +44,7 @@ class SensedWorld(World):
         self._errands: dict[Cell, set[Cell]] = {}
         """For each lure, the cells whose items are to be tried for from it."""
         self._given_second_try: set[Cell] = set()
+        self._surveyed_heights: defaultdict[Cell, list[float]] = defaultdict(list)
         self._idle_steps = 0
 
     def model(self) -> MDP:
@@ -61,17 +66,19 @@ class SensedWorld(World):
         if target in atlas.harmful:
             return self._percept(target, END_REWARDS[KRYPTONITE])
 
-        crossing = self._cross(action)
-        if crossing is not Crossing.MADE:
+        try:
+            crossing = self._cross(action)
+        except Teleported:
+            crossing = Crossing.TELEPORTED
+            atlas.note_teleport(source, action, atlas.cell_at(self._pilot.position))
+        if crossing in (Crossing.CLIFF, Crossing.BLOCKED):
             if crossing is Crossing.CLIFF:
                 atlas.cliffs.add(target)
             atlas.unlink(source, action)
             self._idle_steps = 0
         reward = self._arrive()
-        if atlas.here not in (source, target) or source in atlas.harmful:
-            atlas.drop_cut_off()
-        elif crossing is not Crossing.MADE and target in atlas.stands:
-            atlas.drop_cut_off(unless_reaching=source if atlas.here == target else target)
+        strayed = atlas.here not in (source, target) or source in atlas.harmful
+        atlas.update_reach(surprised=strayed or (atlas.here != target and target in atlas.stands))
         self._check_finished()
         if atlas.kind(target) in (DROP, BLOCKED):
             return self._percept(target, END_REWARDS[atlas.kind(target)])
@@ -86,6 +93,7 @@ class SensedWorld(World):
         return {
             "finished": self.finished,
             "states": len(atlas.cells),
+            "left_behind": sum(atlas.kind(cell) == FRINGE for cell in atlas.out_of_reach),
             "cliffs": len(cliffs),
             "cliff_positions": cliffs,
             "collected": list(self.collected),
@@ -123,22 +131,36 @@ class SensedWorld(World):
         here = atlas.here = atlas.cell_at(self._pilot.position)
         atlas.add(here)
         reward = STEP_REWARD
+        if here in atlas.stands and self._on_a_new_storey():
+            atlas.forget(here)
+            for action in range(len(MOVES)):
+                self._routes.pop((here, action), None)
         if here not in atlas.stands:
             self._look_round()
             reward, self._idle_steps = END_REWARDS[FRINGE], 0
         if here in atlas.lures:
             carried = len(self.collected)
-            self._run_errands()
+            with contextlib.suppress(Teleported):
+                self._run_errands()
             if len(self.collected) > carried:
                 reward = END_REWARDS[DATA]
         atlas.refresh(previous)
         atlas.refresh(here)
+        if atlas.cell_at(self._pilot.position) != atlas.here:  # an errand had no way back
+            self._arrive()
+            atlas.update_reach(surprised=True)
         return reward
+
+    def _on_a_new_storey(self) -> bool:
+        heights = self._surveyed_heights[self.atlas.here]
+        return all(abs(self._pilot.height - height) > _STOREY for height in heights)
 
     def _look_round(self) -> None:
         atlas, here = self.atlas, self.atlas.here
         items, rooms = self._pilot.items(), self._pilot.room()
         x, y = atlas.stands[here] = self._pilot.position
+        atlas.heights[here] = self._pilot.height
+        self._surveyed_heights[here].append(self._pilot.height)
         for name, point in items:
             if name in HARMFUL:
                 self._note_harm(point)
@@ -164,7 +186,7 @@ class SensedWorld(World):
             atlas.harmful.add(cell)
             atlas.refresh(cell)
             if cell in atlas.stands:
-                atlas.drop_cut_off()
+                atlas.update_reach(surprised=True)
 
     def _lure(self, lure: Cell, holder: Cell) -> None:
         self._errands.setdefault(lure, set()).add(holder)
@@ -209,24 +231,36 @@ class SensedWorld(World):
     def _check_finished(self) -> None:
         atlas = self.atlas
         if not atlas.goals:
+            avoided = atlas.harmful | atlas.out_of_reach
             # An item's own state may be out of reach while the item is not.
             for holder in sorted(self._wanted.keys() - self._given_second_try):
                 self._given_second_try.add(holder)
                 nearest = sorted(
                     (math.dist(atlas.stands[cell], self._wanted[holder]), cell)
                     for cell in self._fetching_cells(holder)
-                    if cell in atlas.stands and cell not in atlas.harmful
+                    if cell in atlas.stands and cell not in avoided
                 )
                 for gap, cell in nearest[:_MOST_FETCHES]:
                     if gap <= _FURTHEST_FETCH:
                         self._lure(cell, holder)
             if atlas.here in atlas.lures:
-                self._run_errands()
+                self._arrive()
         if not atlas.goals:
+            self._check_moved()
             self.finished = True
             # With no goal left the policy would mean nothing, so it shows the way home.
-            atlas.home = next(iter(atlas.stands))
+            atlas.home = atlas.here if _FIRST_CELL in atlas.out_of_reach else _FIRST_CELL
             atlas.refresh(atlas.home)
+
+    def _check_moved(self) -> None:
+        fetched = self.collected and len(set(self._pilot.path)) > 1
+        if len(self.atlas.stands) == 1 and not fetched:
+            (x, y), z = self.atlas.origin, self.atlas.heights[self.atlas.here]
+            raise BridgeError(
+                f"The bot could never move from its start at ({x:.0f}, {y:.0f}, {z:.0f}), so it "
+                "has explored nothing; give it another start or, if it has little room there, "
+                "a smaller --spacing."
+            )
 
     def _check_progress(self) -> None:
         self._idle_steps += 1

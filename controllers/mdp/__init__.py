@@ -4,7 +4,7 @@ from controllers.mdp.adp import AdaptiveDynamicProgramming
 from controllers.mdp.catalogue import LEARNERS, build_learner
 from controllers.mdp.cpi import ContinuousPolicyIteration
 from controllers.mdp.exact import evaluate
-from controllers.mdp.learner import Learner, Task
+from controllers.mdp.learner import Learner, MDPTask
 from controllers.mdp.model import MDP, NoFiniteAnswer
 from controllers.mdp.sampling import DirectEstimation, TemporalDifference
 from controllers.mdp.solvers import (
@@ -26,11 +26,11 @@ __all__ = [
     "ContinuousPolicyIteration",
     "DirectEstimation",
     "Learner",
+    "MDPTask",
     "NoFiniteAnswer",
     "Percept",
     "SimulatedWorld",
     "Solution",
-    "Task",
     "TemporalDifference",
     "World",
     "build_learner",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from controllers.mdp.experience import EXPLORE, CountingLearner
-from controllers.mdp.learner import Task
+from controllers.mdp.learner import MDPTask
 from controllers.mdp.model import MDP, NoFiniteAnswer
 from controllers.mdp.solvers import modified_policy_iteration
 
@@ -19,7 +19,7 @@ class AdaptiveDynamicProgramming(CountingLearner):
     """
 
     def __init__(
-        self, task: Task, seed: int = 0, *, greedy: bool = False, explore: float = EXPLORE
+        self, task: MDPTask, seed: int = 0, *, greedy: bool = False, explore: float = EXPLORE
     ) -> None:
         super().__init__(task, seed, greedy, explore)
         self._steps = 0

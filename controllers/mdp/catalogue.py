@@ -8,7 +8,7 @@ from controllers.loading import plugins
 from controllers.loading.spec import Spec
 from controllers.mdp.adp import AdaptiveDynamicProgramming
 from controllers.mdp.cpi import ContinuousPolicyIteration
-from controllers.mdp.learner import Learner, Task
+from controllers.mdp.learner import Learner, MDPTask
 from controllers.mdp.sampling import DirectEstimation, TemporalDifference
 
 ENTRY_POINTS = "tickbridge.mdp_learners"
@@ -20,7 +20,7 @@ LEARNERS: dict[str, type[Learner]] = {
 }
 
 
-def build_learner(text: str, task: Task, seed: int = 0, **parameters: Any) -> Learner:
+def build_learner(text: str, task: MDPTask, seed: int = 0, **parameters: Any) -> Learner:
     spec = Spec.parse(text)
     parameters = dict(spec.parameters) | parameters
     kind = LEARNERS.get(spec.name) or plugins.load(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from controllers.errors import ControllerError
 from controllers.mdp import kernels
-from controllers.mdp.learner import Learner, Task
+from controllers.mdp.learner import Learner, MDPTask
 from controllers.mdp.model import MDP, NoFiniteAnswer
 from controllers.mdp.solvers import Solution, modified_policy_iteration
 
@@ -19,7 +19,7 @@ class ContinuousPolicyIteration(Learner):
     looks further.
     """
 
-    def __init__(self, task: Task, seed: int = 0) -> None:
+    def __init__(self, task: MDPTask, seed: int = 0) -> None:
         if task.policy is not None:
             raise ControllerError("cpi makes its own policy, so it cannot be passive; use adp.")
         super().__init__(task, seed)

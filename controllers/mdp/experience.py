@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
 
-from controllers.mdp.learner import Learner, Task
+from controllers.mdp.learner import Learner, MDPTask
 from controllers.parameters import flag, number
 
 EXPLORE = 0.5
@@ -22,7 +22,7 @@ class CountingLearner(Learner):
     none of this, like the paper's.
     """
 
-    def __init__(self, task: Task, seed: int, greedy: bool, explore: float) -> None:
+    def __init__(self, task: MDPTask, seed: int, greedy: bool, explore: float) -> None:
         super().__init__(task, seed)
         self.greedy = flag("greedy", greedy)
         self.explore = number("explore", explore, 0, 100)

@@ -9,7 +9,7 @@ from controllers.mdp.model import MDP
 
 
 @dataclass(frozen=True)
-class Task:
+class MDPTask:
     actions: int
     gamma: float
     model: Callable[[], MDP]
@@ -21,7 +21,7 @@ class Task:
 class Learner(ABC):
     """States are numbered from 0, and new ones may appear at any step."""
 
-    def __init__(self, task: Task, seed: int = 0) -> None:
+    def __init__(self, task: MDPTask, seed: int = 0) -> None:
         self.task = task
         self.random = random.Random(f"learner {seed}")
 

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 
 from controllers.mdp.experience import EXPLORE, CountingLearner
-from controllers.mdp.learner import Task
+from controllers.mdp.learner import MDPTask
 from controllers.mdp.rates import AVERAGE, SLOW_DECAY, Rate, learning_rate
 
 _CIRCLING_VISITS = 4
@@ -15,7 +15,7 @@ class _SamplingLearner(CountingLearner):
 
     def __init__(
         self,
-        task: Task,
+        task: MDPTask,
         seed: int = 0,
         *,
         rate: str | float | Rate | None = None,

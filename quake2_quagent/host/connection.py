@@ -4,8 +4,8 @@ import asyncio
 from typing import TYPE_CHECKING, cast
 
 from quake2_quagent import protocol
-from quake2_quagent.host.game import Bot
-from quake2_quagent.protocol import DYING, Event, LineBuffer, ProtocolError, Reply
+from quake2_quagent.host.game import HostedBot
+from quake2_quagent.protocol import DYING, Event, GarbledMessage, LineBuffer, Reply
 
 if TYPE_CHECKING:
     from quake2_quagent.host.hosting import Host
@@ -17,14 +17,14 @@ LINGER_SECONDS = 2.5
 """The Prolog client discards the lines before a close, and reads only after a silent second."""
 
 
-class Connection(asyncio.Protocol):
+class BotConnection(asyncio.Protocol):
     def __init__(self, host: "Host") -> None:
         self._host = host
         self._lines = LineBuffer(MAX_LINE)
         self._sent_all = False
         self._dropped = False
         self._closing: asyncio.TimerHandle | None = None
-        self.bot: Bot | None = None
+        self.bot: HostedBot | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -66,7 +66,7 @@ class Connection(asyncio.Protocol):
     def next_request(self) -> str | None:
         try:
             line = None if self._dropped else self._lines.next_line()
-        except ProtocolError as error:
+        except GarbledMessage as error:
             self.drop(str(error))
             return None
         if line is None and self._sent_all:

@@ -12,10 +12,11 @@ import numpy as np
 from quake2_quagent import protocol
 from quake2_quagent.host.config import BotSettings, Config, ConfigError, Placement
 from quake2_quagent.host.items import Item, Items
+from quake2_quagent.host.rays import cast_rays
 from quake2_quagent.host.spots import Spots, settle
 from quake2_quagent.host.vitals import KRYPTONITE_RANGE, Vitals
 from quake2_quagent.host.walking import SPEED, Walk, clear_strides
-from quake2_quagent.host.world import MAX_BOTS, World
+from quake2_quagent.host.world import MAX_BOTS, Body, HostedWorld
 from quake2_quagent.level import Point
 from quake2_quagent.protocol import DYING, STOPPED, Event, Refusal, Request, Sighting, Where
 from quake2_quagent.server import FRAME_SECONDS
@@ -23,11 +24,10 @@ from quake2_quagent.server import FRAME_SECONDS
 MAX_WALK = 1e6
 HUMAN_DISTANCE = 60
 MAX_CARRIED = 10_000
-RAY_RANGE = 100_000.0  # across the largest plan
 
 
 @dataclass(eq=False)
-class Bot:
+class HostedBot:
     body: int
     yaw: float
     vitals: Vitals
@@ -36,17 +36,17 @@ class Bot:
     carried: defaultdict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))
 
 
-class Game:
-    def __init__(self, world: World, config: Config) -> None:
+class QuagentGame:
+    def __init__(self, world: HostedWorld, config: Config) -> None:
         self.world = world
-        self.bots: list[Bot] = []
+        self.bots: list[HostedBot] = []
         self.walled_in: list[Placement] = []
         """Items of the config that no floor lies under."""
         self._decay = config.decay
         self._settings = itertools.chain(config.bots, itertools.repeat(BotSettings()))
         self._starts = itertools.cycle(world.starts)
         self._spots = functools.cache(functools.partial(Spots, world))
-        self._on_camera: Bot | None = None
+        self._on_camera: HostedBot | None = None
         respawn = None if config.respawn is None else round(config.respawn / FRAME_SECONDS)
         self._items = Items(world, respawn)
         places = settle(world, [placement.location for placement in config.items])
@@ -65,30 +65,30 @@ class Game:
     def anyone_walking(self) -> bool:
         return any(bot.walk for bot in self.bots)
 
-    def join(self, tell: Callable[[Event], None]) -> Bot:
+    def join(self, tell: Callable[[Event], None]) -> HostedBot:
         if len(self.bots) == MAX_BOTS:
             raise Refusal(f"the host is full, with {MAX_BOTS} bots")
         settings = next(self._settings)
         wanted, yaw = (settings.location, 0.0) if settings.location else next(self._starts)
         if not (at := self._spots(wanted).nearest_free()):
             raise Refusal("the level has no free spot for another bot")
-        bot = Bot(self.world.add(settings.type, at, yaw), yaw % 360, Vitals(settings), tell)
+        bot = HostedBot(self.world.add(settings.type, at, yaw), yaw % 360, Vitals(settings), tell)
         self.bots.append(bot)
         return bot
 
-    def leave(self, bot: Bot) -> None:
+    def leave(self, bot: HostedBot) -> None:
         self._release_camera(bot)
         self.bots.remove(bot)
         self.world.remove(bot.body)
 
-    def answer(self, bot: Bot, request: Request) -> str:
+    def answer(self, bot: HostedBot, request: Request) -> str:
         """Carries out any request but for rays, and gives its results."""
         at = self.world.bodies[bot.body].at
         match request.command:
             case "walkby":
                 if request.number < 0:
                     raise Refusal("a distance cannot be negative; turn round first")
-                bot.walk = Walk(min(request.number, MAX_WALK), at, bot.yaw)
+                bot.walk = Walk(min(request.number, MAX_WALK), self.world.bodies[bot.body], bot.yaw)
             case "stand":
                 bot.walk = None
             case "turnby":
@@ -114,32 +114,34 @@ class Game:
                 return protocol.format_radius([_sighting(item, at) for item in items])
         return ""
 
-    def answer_rays(self, askers: Sequence[tuple[Bot, float]]) -> list[str]:
+    def answer_rays(self, askers: Sequence[tuple[HostedBot, float]]) -> list[str]:
         """For many bots at once, since each question to the engine has a cost of its own."""
         counts = [int(min(max(count, 0), protocol.MAX_RAYS)) for _, count in askers]
         bots = [bot for bot, _ in askers]
-        angles = np.radians(
-            [bot.yaw + 360 * i / n for bot, n in zip(bots, counts, strict=True) for i in range(n)]
-        )
-        ways = np.column_stack([np.cos(angles), np.sin(angles)]) * RAY_RANGE
-        starts = np.repeat([self.world.bodies[bot.body].at for bot in bots], counts, axis=0)
-        skip = np.repeat([bot.body for bot in bots], counts)
-        hits = self.world.sweep(starts, ways, skip, wide=False)
-        names = map(self._name_of, hits.body.tolist())
-        dx, dy = (ways.T * hits.fraction).tolist()
-        rays = zip(names, dx, dy, itertools.repeat(0.0))
+        yaws = [
+            bot.yaw + 360 * i / n for bot, n in zip(bots, counts, strict=True) for i in range(n)
+        ]
+        bodies = np.repeat([bot.body for bot in bots], counts)
+        rays = iter(cast_rays(self.world, bodies, np.array(yaws)))
         return [protocol.format_rays(itertools.islice(rays, count)) for count in counts]
 
     def tick(self) -> None:
         """Lets a tenth of a second pass."""
-        walks = {bot.body: bot.walk for bot in self.bots if bot.walk and not bot.walk.complete}
+        walks = {
+            bot.body: walk
+            for bot in self.bots
+            if (walk := bot.walk) and not (walk.complete or walk.paused)
+        }
         strides = clear_strides(self.world, walks)
         for human in self.world.step(strides):
             self._receive(human)
         self._items.tick()
         for bot in list(self.bots):
             body = self.world.bodies[bot.body]
-            walked = self._go_on(bot, body.at, math.hypot(*strides.get(bot.body, ())))
+            # Off the spot if another is there: bodies that overlap are both stuck.
+            if body.teleported and (at := Spots(self.world, body.at).nearest_free(bot.body)):
+                self.world.place(bot.body, at)
+            walked = self._go_on(bot, body, math.hypot(*strides.get(bot.body, ())))
             if body.dead:
                 bot.tell(Event(DYING, "of its injuries"))
             elif self._decay:
@@ -153,20 +155,17 @@ class Game:
         if at := self._spots((x - dx, y - dy, z)).nearest_free(human):
             self.world.place(human, at)
 
-    def _go_on(self, bot: Bot, at: Point, stride: float) -> float:
+    def _go_on(self, bot: HostedBot, body: Body, stride: float) -> float:
         """Ends the bot's walk if it is over, and gives how far it got in this tick."""
         if not (walk := bot.walk):
             return 0
-        progress = max(walk.arrive(at), 0)
-        # Water and slopes slow a stride without ending the walk.
-        if walk.complete or walk.is_blocked(at) or not stride or progress < stride / 20:
+        progress = walk.advance(body, stride)
+        if walk.over:
             bot.walk = None
-            # Clients take anything less than they asked for as a collision.
-            whole = math.ceil(round(walk.distance * 100, 6)) / 100
-            bot.tell(Event(STOPPED, f"{whole if walk.complete else walk.covered:.2f}"))
+            bot.tell(Event(STOPPED, f"{walk.reported:.2f}"))
         return progress
 
-    def _turn(self, bot: Bot, at: Point, angle: float) -> None:
+    def _turn(self, bot: HostedBot, at: Point, angle: float) -> None:
         if math.isinf(angle):
             raise Refusal("an angle must be finite")
         bot.yaw = (bot.yaw + angle % 360) % 360
@@ -174,7 +173,7 @@ class Game:
         if bot.walk:
             bot.walk.aim(at, bot.yaw)
 
-    def _pick_up(self, bot: Bot, at: Point, name: str) -> None:
+    def _pick_up(self, bot: HostedBot, at: Point, name: str) -> None:
         item = next((i for i in self._items.near(at, protocol.REACH) if i.name == name), None)
         if item is None:
             raise Refusal("there is none within reach")
@@ -184,26 +183,21 @@ class Game:
         bot.vitals.pick_up(item)
         bot.carried[name].append(item)
 
-    def _drop(self, bot: Bot, at: Point, name: str) -> None:
+    def _drop(self, bot: HostedBot, at: Point, name: str) -> None:
         if not bot.carried[name]:
             raise Refusal("the bot carries none")
         bot.vitals.drop(bot.carried[name].pop())
         self._items.put(Item(name, at, fresh=False))
 
-    def _poisoned(self, bot: Bot, at: Point) -> bool:
+    def _poisoned(self, bot: HostedBot, at: Point) -> bool:
         return bool(bot.carried.get("kryptonite")) or any(
             item.name == "kryptonite" for item in self._items.near(at, KRYPTONITE_RANGE)
         )
 
-    def _release_camera(self, bot: Bot) -> None:
+    def _release_camera(self, bot: HostedBot) -> None:
         if self._on_camera is bot:
             self._on_camera = None
             self.world.follow(None)
-
-    def _name_of(self, number: int) -> str:
-        if not (body := self.world.bodies.get(number)):
-            return protocol.WORLD
-        return "player" if body.human else "quagent"
 
 
 def _sighting(item: Item, at: Point) -> Sighting:

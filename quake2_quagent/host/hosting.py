@@ -13,11 +13,11 @@ from quake2_quagent import protocol
 from quake2_quagent.engine.launcher import LOOPBACK
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.host.config import Config, Placement
-from quake2_quagent.host.connection import LINGER_SECONDS, Connection
-from quake2_quagent.host.game import Bot, Game
+from quake2_quagent.host.connection import LINGER_SECONDS, BotConnection
+from quake2_quagent.host.game import HostedBot, QuagentGame
 from quake2_quagent.host.mock import MockWorld
 from quake2_quagent.host.real import RealWorld
-from quake2_quagent.host.world import MAX_BOTS, World
+from quake2_quagent.host.world import MAX_BOTS, HostedWorld
 from quake2_quagent.level import Level
 from quake2_quagent.plan import DATA, KRYPTONITE, Plan
 from quake2_quagent.protocol import DYING, Event, Refusal, Reply
@@ -39,14 +39,16 @@ class Host:
     port: int
     address: str
 
-    def __init__(self, game: Game, *, fast: bool, allow: Sequence[Network], log: Log) -> None:
+    def __init__(
+        self, game: QuagentGame, *, fast: bool, allow: Sequence[Network], log: Log
+    ) -> None:
         self.game = game
         self.failure: Exception | None = None
         self.failed = asyncio.Event()
         self._fast, self._allow, self._log = fast, allow, log
         self._loop = asyncio.get_running_loop()
-        self._connections: set[Connection] = set()
-        self._waiting: dict[Connection, None] = {}  # a set that keeps its order
+        self._connections: set[BotConnection] = set()
+        self._waiting: dict[BotConnection, None] = {}  # a set that keeps its order
         self._next_round: asyncio.Handle | None = None
         self._next_tick: asyncio.TimerHandle | None = None
         self._running = True
@@ -57,7 +59,7 @@ class Host:
         """The Quake II server, if that is the engine. In real time, humans can join its `port`."""
         return self.game.world.server if isinstance(self.game.world, RealWorld) else None
 
-    def admit(self, connection: Connection) -> None:
+    def admit(self, connection: BotConnection) -> None:
         address = ipaddress.ip_address(connection.address)
         allowed = address.is_loopback or any(address in network for network in self._allow)
         if not (allowed and self._running and len(self._connections) < MAX_CONNECTIONS):
@@ -75,17 +77,17 @@ class Host:
         else:
             self._log("bot joined", address=connection.address, port=connection.port)
 
-    def attend(self, connection: Connection) -> None:
+    def attend(self, connection: BotConnection) -> None:
         self._waiting[connection] = None
         self._plan_round()
 
-    def remove_bot(self, connection: Connection, reason: str) -> None:
+    def remove_bot(self, connection: BotConnection, reason: str) -> None:
         if bot := connection.bot:
             connection.bot = None
             self.game.leave(bot)
             self._log("bot gone", address=connection.address, port=connection.port, reason=reason)
 
-    def forget(self, connection: Connection) -> None:
+    def forget(self, connection: BotConnection) -> None:
         self.remove_bot(connection, "the client left")
         self._connections.discard(connection)
         self._waiting.pop(connection, None)
@@ -116,7 +118,7 @@ class Host:
 
     def _answer_one_each(self) -> None:
         waiting, self._waiting = self._waiting, {}
-        looking: list[tuple[Connection, str, tuple[Bot, float]]] = []
+        looking: list[tuple[BotConnection, str, tuple[HostedBot, float]]] = []
         for connection in waiting:
             bot = connection.bot
             if self._fast and bot and bot.walk:
@@ -196,7 +198,7 @@ async def open_host(
         config = dataclasses.replace(config, items=(*_items_of(level), *config.items))
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(_bind(address, port))
-        world: World
+        world: HostedWorld
         if engine == "quake2":
             server = Server(
                 Level.from_plan(level) if isinstance(level, Plan) else level,
@@ -215,12 +217,12 @@ async def open_host(
         else:
             raise Quake2Error("The mock takes only floor plans; add --engine quake2 for a map.")
 
-        host = Host(Game(world, config), fast=fast, allow=allow, log=log)
+        host = Host(QuagentGame(world, config), fast=fast, allow=allow, log=log)
         host.address, host.port, *_ = listener.getsockname()
         try:
             loop = asyncio.get_running_loop()
             accepting = await loop.create_server(
-                lambda: Connection(host), sock=listener, backlog=MAX_CONNECTIONS
+                lambda: BotConnection(host), sock=listener, backlog=MAX_CONNECTIONS
             )
             stack.callback(accepting.close)
             yield host

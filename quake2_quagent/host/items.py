@@ -5,7 +5,7 @@ import math
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
-from quake2_quagent.host.world import World
+from quake2_quagent.host.world import HostedWorld
 from quake2_quagent.level import Point
 
 _SQUARE = 256
@@ -23,7 +23,7 @@ class Item:
 class Items:
     """Filed by square of the floor, so that a search costs what is near and no more."""
 
-    def __init__(self, world: World, respawn_ticks: float | None) -> None:
+    def __init__(self, world: HostedWorld, respawn_ticks: float | None) -> None:
         self._world = world
         self._respawn_ticks = respawn_ticks
         self._squares: defaultdict[tuple[int, int], list[Item]] = defaultdict(list)

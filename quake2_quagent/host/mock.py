@@ -5,8 +5,17 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import override
 
-from quake2_quagent.host.world import HALF_WIDTH, RAY_HALF_WIDTH, Body, Floats, Hits, Ints
+from quake2_quagent.host.world import (
+    HALF_WIDTH,
+    RAY_HALF_WIDTH,
+    Body,
+    Floats,
+    Hits,
+    HostedWorld,
+    Ints,
+)
 from quake2_quagent.level import PIT_DEPTH, REST_HEIGHT, Point
 from quake2_quagent.maps.rectangles import rectangles
 from quake2_quagent.plan import CELL, DROP, WALL, Plan
@@ -15,7 +24,9 @@ _SKIN = 1 / 32  # Quake's traces stop this short
 _PAIRS_AT_ONCE = 1 << 15
 
 
-class MockWorld:
+class MockWorld(HostedWorld):
+    """Walls and bodies are boxes on a level floor."""
+
     flat = True
 
     def __init__(self, plan: Plan) -> None:
@@ -23,22 +34,27 @@ class MockWorld:
             ((*plan.centre(cell), REST_HEIGHT), 0.0) for cell in plan.starts
         ]
         self.bodies: dict[int, Body] = {}
+        self.movers = {}
         self._cells = np.pad(plan.columns(), 1, constant_values=WALL)
         self._last_cell = np.array(self._cells.shape) - 1
         boxes = np.array(list(rectangles(self._cells == WALL)), float)
         self._walls = np.ascontiguousarray((boxes.T - 1) * CELL)  # rows: west, south, east, north
 
+    @override
     def add(self, name: str, at: Point, yaw: float) -> int:
         body = next(number for number in itertools.count(1) if number not in self.bodies)
         self.place(body, at)
         return body
 
+    @override
     def remove(self, body: int) -> None:
         del self.bodies[body]
 
+    @override
     def place(self, body: int, at: Point) -> None:
         self.bodies[body] = Body(at)
 
+    @override
     def step(self, strides: Mapping[int, tuple[float, float]]) -> list[int]:
         """The rules have cleared each stride, but not against those taken before it."""
         arrived: list[tuple[float, float]] = []
@@ -52,6 +68,7 @@ class MockWorld:
             self.place(body, (x + dx, y + dy, z))
         return []
 
+    @override
     def sweep(self, starts: Floats, ways: Floats, skip: Ints | None, *, wide: bool) -> Hits:
         boxes, owners = self._walls, np.zeros(self._walls.shape[1], int)
         if skip is not None and len(self.bodies) > 1:
@@ -61,7 +78,9 @@ class MockWorld:
         margin = (HALF_WIDTH if wide else RAY_HALF_WIDTH) + _SKIN
         boxes = boxes + np.array([[-margin], [-margin], [margin], [margin]])
         count = len(starts)
-        hits = Hits(np.empty(count), np.empty(count, int))
+        hits = Hits(
+            np.empty(count), np.empty(count, int), np.zeros(count, int), np.zeros(count, bool)
+        )
         rows = max(1, _PAIRS_AT_ONCE // len(owners))
         for first in range(0, count, rows):
             part = slice(first, first + rows)
@@ -72,22 +91,32 @@ class MockWorld:
             hits.body[part] = owners[entry.argmin(axis=1)] * (fraction < 1)
         return hits
 
-    def fits(self, points: Floats) -> NDArray[np.bool_]:
+    @override
+    def stand(self, points: Floats, newcomer: int = 0) -> Floats:
         reach = HALF_WIDTH + _SKIN
         corners = itertools.product((-reach, reach), (-reach, reach), [0])
         walled = [self._cell_under(points + corner) == WALL for corner in corners]
-        return np.asarray(~np.any(walled, axis=0))
+        heights = np.where(np.any(walled, axis=0), np.nan, REST_HEIGHT)
+        return np.column_stack([points[:, :2], heights])
 
+    @override
     def depth(self, points: Floats) -> Floats:
         cells = self._cell_under(points)
         return np.where(cells == WALL, 0, points[:, 2] + PIT_DEPTH * (cells == DROP))
 
+    @override
+    def safe_depth(self, points: Floats) -> Floats:
+        return self.depth(points)
+
+    @override
     def face(self, body: int, yaw: float) -> None:
         """Nobody watches the mock."""
 
+    @override
     def follow(self, body: int | None) -> None:
         """Nobody watches the mock."""
 
+    @override
     def show_item(self, key: int, name: str | None, at: Point) -> None:
         """Nobody watches the mock."""
 

@@ -5,54 +5,102 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from quake2_quagent.host.world import World
-from quake2_quagent.level import REST_HEIGHT, Point
+from quake2_quagent.host.world import MAX_STEP_DOWN, Body, HostedWorld
+from quake2_quagent.level import Point
 
 SPEED = 200.0
 STRIDE = SPEED / 10
-MAX_STEP_DOWN = 48
-"""A floor further below the feet than this is a drop."""
+MOVER_PATIENCE = 50
+"""The ticks for which a bot waits for a door or a lift to make way."""
+LONGEST_RIDE = 100
+"""The ticks that one walk may spend on being carried; some platforms never rest."""
 
 _GRAIN = 1 / 8  # the engine keeps positions to this
 _CLOSE_ENOUGH = 2 * _GRAIN
-_PROBES = np.arange(2.0, STRIDE + 3, 2)
+_CLOSE_ENOUGH_WADING = 1.0  # water halves each stride, so the last never arrives
+_LIFT_DELAY = 3  # the ticks from a step onto a lift until it is seen to move
+_PROBES = np.arange(0.0, STRIDE + 3, 2)
 _EDGE_MARGIN = 3  # before the first probe that finds no floor: 1 to 3 units before the edge
 
 
 class Walk:
-    def __init__(self, distance: float, at: Point, yaw: float) -> None:
+    """One `walkby` under way. It pauses while the bot is carried, and ends with the bot at rest."""
+
+    def __init__(self, distance: float, body: Body, yaw: float) -> None:
         self.distance = distance
-        self.covered = 0.0
+        self.covered = self._furthest = 0.0
         self.dead_end: Point | None = None
         """Where this stride meets an obstacle, unless stairs lift the bot on the way."""
-        self.aim(at, yaw)
+        self.behind_mover = False
+        """Whether that obstacle is a door or a lift."""
+        self.paused = body.adrift
+        self.over = False
+        self._refused = False
+        self._ticks_stalled = self._ticks_stopped = self._ticks_carried = 0
+        self.aim(body.at, yaw)
 
     @property
     def complete(self) -> bool:
+        """Whether the whole distance is covered."""
         return self.distance - self.covered <= _CLOSE_ENOUGH
 
-    def is_blocked(self, at: Point) -> bool:
-        """Trying on from there would creep along a wall, on the room that rounding leaves."""
-        return self.dead_end is not None and math.dist(at, self.dead_end) < 4 * _GRAIN
+    @property
+    def reported(self) -> float:
+        """The distance for STOPPED. Clients take less than they asked for as a collision."""
+        if self.complete and self.covered < self.distance + STRIDE:
+            return math.ceil(round(self.distance * 100, 6)) / 100
+        return self.covered
 
     def aim(self, at: Point, yaw: float) -> None:
         """Lays the rest of the walk along a new line."""
+        self._yaw = yaw
         self._cos, self._sin = math.cos(math.radians(yaw)), math.sin(math.radians(yaw))
         self._x, self._y = at[0] - self.covered * self._cos, at[1] - self.covered * self._sin
 
     def next_stride(self, at: Point) -> tuple[float, float]:
         """Aims at the line each time, so that the engine's rounding does not add up."""
-        goal = min(self.covered + STRIDE, self.distance)
+        goal = min(self.covered + STRIDE, self.distance) - self._refused * _CLOSE_ENOUGH
         return self._x + goal * self._cos - at[0], self._y + goal * self._sin - at[1]
 
-    def arrive(self, at: Point) -> float:
-        """Notes where the bot is now, and gives its progress."""
-        covered = max(0.0, (at[0] - self._x) * self._cos + (at[1] - self._y) * self._sin)
-        progress, self.covered = covered - self.covered, covered
+    def advance(self, body: Body, stride: float) -> float:
+        """Notes what a tick with a stride of this length came to, and gives the progress."""
+        if body.teleported:
+            self.covered += stride
+            self.over = True
+            return stride
+        x, y, _ = body.at
+        covered = max(0.0, (x - self._x) * self._cos + (y - self._y) * self._sin)
+        # Against the furthest so far, or sliding down a slope and climbing again would never end.
+        progress, self.covered = max(covered - self._furthest, 0), covered
+        self._furthest += progress
+        if self.paused:
+            self.aim(body.at, self._yaw)
+        # Water and slopes slow a stride without ending the walk.
+        stalled = progress < stride / 20
+        # Quake II can refuse a stride that ends flush with a step, and then take a shorter one.
+        self._refused = stride > 1 and not (progress or self.dead_end or self._ticks_stalled)
+        self._ticks_stalled = 0 if progress else self._ticks_stalled + bool(stride)
+        if stalled and not self.dead_end and self.distance - covered <= _CLOSE_ENOUGH_WADING:
+            self.covered = self.distance
+        blocked = (stalled and not self._refused) or not stride or self._at_dead_end(body.at)
+        self._wait_or_end(body, stopped=(blocked and not self.paused) or self.complete)
         return progress
 
+    def _at_dead_end(self, at: Point) -> bool:
+        """Trying on from there would creep along a wall, on the room that rounding leaves."""
+        return self.dead_end is not None and math.dist(at, self.dead_end) < 4 * _GRAIN
 
-def clear_strides(world: World, walks: Mapping[int, Walk]) -> dict[int, tuple[float, float]]:
+    def _wait_or_end(self, body: Body, *, stopped: bool) -> None:
+        self.paused = body.adrift and self._ticks_carried < LONGEST_RIDE
+        self._ticks_carried += self.paused
+        self._ticks_stopped = self._ticks_stopped + 1 if stopped and not self.paused else 0
+        if self.behind_mover and not self.complete:
+            self.over = self._ticks_stopped > MOVER_PATIENCE
+        else:
+            self.over = self._ticks_stopped > (_LIFT_DELAY if body.on_mover else 0)
+
+
+def clear_strides(world: HostedWorld, walks: Mapping[int, Walk]) -> dict[int, tuple[float, float]]:
     """Each body's next stride, cut short at what is in its way. Those with no room are left out."""
     if not walks:
         return {}
@@ -66,15 +114,16 @@ def clear_strides(world: World, walks: Mapping[int, Walk]) -> dict[int, tuple[fl
     hits = world.sweep(starts, ways + headings, np.array(list(walks)), wide=True)
     clear = (lengths + 1) * hits.fraction - _GRAIN
     for i, walk in enumerate(walks.values()):
-        walk.dead_end = None
+        walk.dead_end, walk.behind_mover = None, bool(hits.mover[i])
         if clear[i] < lengths[i] and hits.body[i] not in walks:  # a walker may yet make way
             walk.dead_end = (*(starts[i, :2] + headings[i] * clear[i]), starts[i, 2])
     room = np.minimum(clear, np.minimum(lengths, STRIDE + 1))
 
     probes = np.repeat(starts[:, None], len(_PROBES), axis=1)
     probes[..., :2] += headings[:, None] * _PROBES[:, None]
-    depths = world.depth(probes.reshape(-1, 3)).reshape(len(walks), -1)
-    edges = np.where(depths > REST_HEIGHT + MAX_STEP_DOWN, _PROBES, np.inf).min(axis=1)
+    # Against the floor under the bot's middle, so that one on a rim or a pad is not held there.
+    depths = world.safe_depth(probes.reshape(-1, 3)).reshape(len(walks), -1)
+    edges = np.where(depths > depths[:, :1] + MAX_STEP_DOWN, _PROBES, np.inf).min(axis=1)
     room = np.minimum(room, edges - _EDGE_MARGIN)
 
     strides = zip(walks, room.tolist(), (headings * room[:, None]).tolist(), strict=True)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quake2_quagent import protocol
-from quake2_quagent.protocol import Event, LineBuffer, ProtocolError, Refusal, Reply, Request
+from quake2_quagent.protocol import Event, LineBuffer, GarbledMessage, Refusal, Reply, Request
 
 
 @pytest.mark.parametrize("piece", [1, 7, 1000])
@@ -22,7 +22,7 @@ def test_lines_come_out_however_they_were_cut(piece):
 def test_an_oversize_line_is_an_error(ending):
     buffer = LineBuffer(20)
     buffer.feed(b"x" * 21 + ending)
-    with pytest.raises(ProtocolError, match="longer than 20"):
+    with pytest.raises(GarbledMessage, match="longer than 20"):
         buffer.next_line()
 
 
@@ -68,5 +68,5 @@ def test_messages_go_there_and_back(message, line):
 
 @pytest.mark.parametrize("text", ["", "2 tofu 1 2 3", "1 tofu 1 2 nan", "x"])
 def test_garbled_results_are_errors(text):
-    with pytest.raises(ProtocolError):
+    with pytest.raises(GarbledMessage):
         protocol.parse_radius(text)

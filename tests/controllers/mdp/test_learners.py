@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from controllers import ControllerError
-from controllers.mdp import MDP, Learner, SimulatedWorld, Task, build_learner, run_trial, solve
+from controllers.mdp import MDP, Learner, MDPTask, SimulatedWorld, build_learner, run_trial, solve
 
 
 def corridor(length, gamma=1.0, prizes=(-1, 1)):
@@ -16,11 +16,11 @@ def corridor(length, gamma=1.0, prizes=(-1, 1)):
 
 def learner_for(name, world, policy=None):
     mdp = world.model()
-    return build_learner(name, Task(mdp.actions, mdp.gamma, world.model, policy), seed=1)
+    return build_learner(name, MDPTask(mdp.actions, mdp.gamma, world.model, policy), seed=1)
 
 
 def passive(name, gamma=1.0):
-    return build_learner(name, Task(1, gamma, model=None, policy=[0] * 100_000))
+    return build_learner(name, MDPTask(1, gamma, model=None, policy=[0] * 100_000))
 
 
 def feed(learner, *percepts, terminal=True):
@@ -80,7 +80,7 @@ def test_adp_memory_follows_the_transitions_seen():
 @pytest.mark.parametrize("name", ["due", "adp", "td", "cpi"])
 def test_states_may_appear_during_the_run(name):
     worlds = [SimulatedWorld(corridor(4), [1])]
-    learner = build_learner(name, Task(2, 1.0, lambda: worlds[-1].model()))
+    learner = build_learner(name, MDPTask(2, 1.0, lambda: worlds[-1].model()))
     for length in 4, 8:
         worlds.append(SimulatedWorld(corridor(length), [1]))
         for _ in range(300):
@@ -123,7 +123,7 @@ def test_planning_nearby_is_as_good_as_planning_everything(gamma):
     mdp = MDP.from_transitions(rewards, terminal, transitions, actions=3, gamma=gamma)
     best = solve(mdp).utilities
     for state in np.flatnonzero(~terminal)[::5].tolist():
-        action = build_learner("cpi", Task(3, gamma, lambda: mdp)).act(state, -0.02)
+        action = build_learner("cpi", MDPTask(3, gamma, lambda: mdp)).act(state, -0.02)
         ((successor, _),) = mdp.outcomes(state, action)
         assert -0.02 + gamma * best[successor] == pytest.approx(best[state])
 
@@ -143,7 +143,7 @@ def test_an_action_out_of_range_is_refused():
 
     world = SimulatedWorld(corridor(4), [1])
     with pytest.raises(ControllerError, match=r"Wild\.act gave 2"):
-        run_trial(world, Wild(Task(2, 1.0, world.model)), 10)
+        run_trial(world, Wild(MDPTask(2, 1.0, world.model)), 10)
 
 
 @pytest.mark.parametrize(

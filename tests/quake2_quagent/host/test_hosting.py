@@ -12,7 +12,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from quake2_quagent.host.connection import Connection
+from quake2_quagent.host.connection import BotConnection
 from tests.quake2_quagent.support import is_running, require_quake2
 from tests.support import listening, refusal
 
@@ -77,7 +77,7 @@ async def test_a_flood_or_a_deaf_client_is_dropped(start, request_, count, reaso
 async def test_only_allowed_networks_get_a_bot(start, peer, admitted):
     host, _ = await start(ROOM, allow=[ipaddress.ip_network("192.0.2.0/25")])
     transport = Mock(get_extra_info=lambda _: (peer, 5000))  # no test leaves loopback
-    Connection(host).connection_made(transport)
+    BotConnection(host).connection_made(transport)
     assert (len(host.game.bots), transport.abort.called) == (admitted, not admitted)
 
 

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import os
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Protocol
 
@@ -51,8 +51,13 @@ class Page(Protocol):
 
 
 @contextlib.asynccontextmanager
-async def serve_page(page: Page, port: int) -> AsyncIterator[str]:
-    """Serves on the running loop for the length of the block, and gives the page's address."""
+async def serve_page(
+    page: Page, port: int, on_tabs: Callable[[int], None] = lambda _: None
+) -> AsyncIterator[str]:
+    """Serves on the running loop for the length of the block, and gives the page's address.
+
+    `on_tabs` hears how many tabs are open, hidden ones too, whenever that changes.
+    """
     sockets: set[web.WebSocketResponse] = set()
     files = {
         f"/{path.relative_to(STATIC).as_posix()}": (path.read_bytes(), _TYPES[path.suffix])
@@ -70,11 +75,13 @@ async def serve_page(page: Page, port: int) -> AsyncIterator[str]:
         socket = web.WebSocketResponse(compress=False, max_msg_size=MAX_MESSAGE, timeout=1)
         await socket.prepare(request)
         sockets.add(socket)
+        on_tabs(len(sockets))
         try:
             with contextlib.suppress(ConnectionError):
                 await _converse(page, socket)
         finally:
             sockets.remove(socket)
+            on_tabs(len(sockets))
         return socket
 
     async def dismiss(_: web.Application) -> None:

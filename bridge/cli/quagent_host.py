@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-USUAL_CONFIG = Path("quagent.config")
-
 
 def host(
     engine: Annotated[str, Option(metavar="mock|quake2", help="What runs the level.")] = "mock",
@@ -46,62 +44,33 @@ def host(
     ] = False,
 ) -> None:
     """Be the game for Quagent clients: each connection gets a bot."""
-    import asyncio
-    import dataclasses
-    import ipaddress
-
-    import structlog
-
     from bridge import logs, loop
-    from bridge.address import LOOPBACK, Address, is_loopback
-    from bridge.errors import BridgeError
-    from quake2_quagent.host import Config, open_host
+    from bridge.quagent import serving
+    from quake2_quagent.host import open_host
     from quake2_quagent.level import load_level
 
-    names = [name.strip() for names in allow or [] for name in names.split(",")]
-    try:
-        networks = [ipaddress.ip_network(name, strict=False) for name in names]
-    except ValueError as error:
-        raise BridgeError(f"{error}; write --allow like 192.168.1.0/24.") from None
-    if not (networks or is_loopback(address)):
-        raise BridgeError(
-            f"Quagent clients cannot log in, so --host {address} needs --allow with the "
-            "networks that may connect, such as --allow 192.168.1.0/24."
-        )
-    if respawn is not None and not 0 <= respawn <= 1e9:
-        raise BridgeError("--respawn takes a number of seconds, such as 30.")
+    networks = serving.allowed_networks(address, allow or [])
+    settings = serving.load_config(config, decay=decay, respawn=respawn)
     if watch:
         from quake2_quagent.viewer import watching
 
         watching.check(engine, fast=fast, folder=quake2)
-    if config is None and USUAL_CONFIG.is_file():
-        config = USUAL_CONFIG
-    settings = Config.read(config) if config else Config()
     logs.configure()
-    log = structlog.get_logger()
 
     async def serve() -> None:
         async with open_host(
             load_level(level, game_data),
             engine=engine,
-            config=dataclasses.replace(settings, decay=decay, respawn=respawn),
+            config=settings,
             fast=fast,
             address=address,
             port=port,
             allow=networks,
             folder=quake2,
-            log=log.info,
+            log=serving.log.info,
         ) as host:
-            with loop.stop_on_signal() as stop:
-                print(f"listening on {Address(host.address, host.port)}", flush=True)
-                for stray in host.game.walled_in:
-                    log.warning("item is in a wall", item=stray.item, source=stray.source)
-                if host.server and not fast:
-                    log.info("Quake II clients can join", at=f"{LOOPBACK}:{host.server.port}")
-                endings = [asyncio.create_task(event.wait()) for event in (stop, host.failed)]
-                if watch and host.server:
-                    endings.append(asyncio.create_task(watching.watch(host.server, stop)))
-                done, _ = await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-                await asyncio.gather(*done)
+            await serving.keep_hosting(
+                host, lambda at: print(f"listening on {at}", flush=True), watch=watch
+            )
 
     loop.run(serve())

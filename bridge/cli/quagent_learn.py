@@ -3,7 +3,9 @@
 import contextlib
 import json
 import sys
-from collections.abc import Coroutine, Iterator
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -23,12 +25,16 @@ _WORLDS = "4x3, 10x10-corner, 10x10-centre or a floor plan"
 
 
 class Solver(StrEnum):
+    """The choices of --solver."""
+
     mpi = "mpi"
     pi = "pi"
     vi = "vi"
 
 
 class Restarts(StrEnum):
+    """The choices of --restarts."""
+
     random = "random"
     fixed = "fixed"
 
@@ -51,17 +57,12 @@ def solve(
 ) -> None:
     """Work out a grid world's optimal utilities and policy."""
     from bridge.quagent.grid import Grid
-    from bridge.quagent.learning import FORMAT
 
     _check_pictures(picture)
-    grid = Grid.load(world, gamma)
-    solution = grid.solve(solver)
-    chart = grid.chart(solution)
-    title = f"{grid.plan.name}, gamma {gamma:g}: the optimal policy"
+    report, chart = Grid.load(world, gamma, _progress_lines()).report(solver)
+    title = f"{report['world']}, gamma {gamma:g}: the optimal policy"
     if as_json:
-        facts = {"format": FORMAT, "world": grid.plan.name, "gamma": gamma, "solver": solver}
-        effort = {"rounds": solution.rounds, "residual": solution.residual}
-        print(json.dumps(facts | effort | vars(chart)))
+        print(json.dumps(report))
     else:
         _print_chart(chart, title)
     if picture:
@@ -110,7 +111,9 @@ def learn(
     ] = None,
     level: Annotated[
         str | None,
-        Option("--map", metavar="NAME|FILE", help="The level for sense. [default: rooms]"),
+        Option(
+            "--map", metavar="NAME|FILE", help="A floor plan or .bsp for sense. [default: rooms]"
+        ),
     ] = None,
     spacing: Annotated[
         float, Option(metavar="UNITS", help="For sense: how far apart the states are.")
@@ -123,7 +126,9 @@ def learn(
     ] = None,
     web: Annotated[
         int | None,
-        Option(min=0, max=65535, metavar="PORT", help="Show the map, policy and bot on a page."),
+        Option(
+            min=0, max=65535, metavar="PORT", help="Show the run on a page; 0 takes a free port."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -156,67 +161,79 @@ def learn(
     )
     if world == SENSE and not connect:
         engine = engine or options.Arena.mock
-    run = Run(world, settings, walked=bool(connect or engine))
-
-    from bridge.cli.output import progress
-
-    try:
-        with _page(run, web, as_json) as watch, progress("learning", run.planned_trials) as advance:
-            shown = 0
-
-            def show(run: Run) -> None:
-                nonlocal shown
-                if watch:
-                    watch(run)
-                if run.trials > shown:
-                    advance(run.trials - shown)
-                    shown = run.trials
-
-            if address or engine:
-                from bridge.quagent import background
-
-                if address:
-                    _until_signal(background.learn_on_host(run, address, show))
-                else:
-                    _until_signal(background.learn_on_engine(run, str(engine), level, quake2, show))
-            else:
-                run.learn(show)
-    finally:  # also when the host fails or the user interrupts
-        _write_out(run, as_json, picture, curve)
-
-
-def _until_signal(work: Coroutine[Any, Any, None]) -> None:
-    """Cancels the work: an exit raised in a socket's callback would pass for a broken link."""
-    import asyncio
-
-    from bridge import loop
-
-    async def main() -> None:
-        with loop.stop_on_signal() as stop:
-            working = asyncio.create_task(work)
-            stopping = asyncio.create_task(stop.wait())
-            stopping.add_done_callback(lambda _: working.cancel())
-            await working
-
-    try:
-        loop.run(main())
-    except asyncio.CancelledError:
-        raise Exit(_INTERRUPTED) from None
-
-
-@contextlib.contextmanager
-def _page(run: "Run", port: int | None, as_json: bool) -> Iterator["Observer | None"]:
-    if port is None:
-        yield None
+    run = Run(world, settings, walked=bool(connect or engine), on_progress=_progress_lines())
+    output = _printed(run, as_json, picture, curve)
+    if not (address or engine or web is not None):
+        with output, _progress_bar(run) as observer:
+            run.learn(observer)
         return
+
+    from bridge.quagent import background, client
+
+    async def work() -> None:
+        # The page opens once there is a bot, and stays after the results are out.
+        async with contextlib.AsyncExitStack() as page, contextlib.AsyncExitStack() as stack:
+            stack.enter_context(output)
+            bot = watch = None
+            if address:
+                bot = await stack.enter_async_context(client.connect(*address))
+            elif engine:
+                hosted = background.private_bot(run, str(engine), level, quake2)
+                bot = await stack.enter_async_context(hosted)
+            if web is not None:
+                watch = await page.enter_async_context(_page(run, web, as_json))
+            with _progress_bar(run, watch) as observer:
+                await background.learn_in_thread(run, bot, observer)
+
+    if not background.run_until_signal(work()):
+        raise Exit(_INTERRUPTED)
+
+
+def _page(run: "Run", port: int, as_json: bool) -> AbstractAsyncContextManager["Observer"]:
     from bridge.web.explorer import FIRST_LOOK, show_run
 
     def announce(url: str) -> None:
         print(f"page at {url}", file=sys.stderr if as_json else sys.stdout, flush=True)
         print(f"Learning starts when you open it, or in {FIRST_LOOK:g} s.", file=sys.stderr)
 
-    with show_run(run, port, announce) as observer:
-        yield observer
+    def linger() -> None:
+        sys.stdout.flush()
+        print("The run is over. Close its page, or press Ctrl+C, to end.", file=sys.stderr)
+
+    return show_run(run, port, announce, linger)
+
+
+def _progress_lines() -> Callable[[str], None]:
+    """Prints how the work on a large plan is going, with the seconds that it has taken."""
+    started = time.monotonic()
+    return lambda line: print(f"{time.monotonic() - started:5.0f} s  {line}", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def _progress_bar(run: "Run", watch: "Observer | None" = None) -> Iterator["Observer"]:
+    from bridge.cli.output import progress
+
+    shown = 0
+
+    def observe(run: "Run") -> None:
+        nonlocal shown
+        if watch:
+            watch(run)
+        if run.trials > shown:
+            advance(run.trials - shown)
+            shown = run.trials
+
+    with progress("learning", run.planned_trials) as advance:
+        yield observe
+
+
+@contextlib.contextmanager
+def _printed(run: "Run", as_json: bool, picture: Path | None, curve: Path | None) -> Iterator[None]:
+    """Writes out what was learned, also when the host fails or the user interrupts."""
+    try:
+        yield
+    finally:
+        _write_out(run, as_json, picture, curve)
 
 
 def _check_pictures(*files: Path | None) -> None:
@@ -251,10 +268,16 @@ def _write_out(run: "Run", as_json: bool, picture: Path | None, curve: Path | No
 
 def _summary(report: dict[str, Any]) -> str:
     if "collected" in report:
+        if not report["finished"]:
+            rest = "the exploration is not finished"
+        elif report["left_behind"]:
+            rest = f"{report['left_behind']} are left unexplored, with no way back to them"
+        else:
+            rest = "nothing is left to explore"
         return (
             f"{report['states']} states, {report['cliffs']} of them cliffs, "
-            f"in {report['steps']} steps; {'nothing' if report['finished'] else 'more'} is left "
-            f"to explore.\nCollected: {', '.join(report['collected']) or 'nothing'}."
+            f"in {report['steps']} steps; {rest}.\n"
+            f"Collected: {', '.join(report['collected']) or 'nothing'}."
         )
     error, value = report["rms_error"], report["policy_value"]
     lines = [] if error is None else [f"RMS error {error:.3f} after {report['steps']} steps."]

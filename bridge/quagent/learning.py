@@ -10,16 +10,16 @@ import numpy as np
 
 from bridge.errors import BridgeError
 from bridge.quagent.chart import MOVES, PolicyChart
-from bridge.quagent.grid import Grid, GridWorld
+from bridge.quagent.grid import FORMAT, Grid, GridWorld, OnProgress
 from bridge.quagent.pilot import Pilot
 from bridge.quagent.sensed import GAMMA, SPACING, SensedWorld
 from bridge.quagent.walked import WalkedWorld
 from controllers.mdp import MDPTask, build_learner, evaluate, rms_error, run_trial
+from controllers.parameters import plain
 from quake2_quagent.plan import Plan
 
 T = TypeVar("T")
 
-FORMAT = 1
 SENSE = "sense"
 SIMULATED_TRIALS = 2000
 WALKED_TRIALS = 100
@@ -30,7 +30,7 @@ _NUMBERS = (float, np.floating, *_WHOLE)
 
 @dataclass(frozen=True)
 class Settings:
-    """None stands for the default, which depends on the world."""
+    """How a `Run` learns. None stands for the default, which depends on the world."""
 
     learner: str | None = None
     """As on the command line: `td`, `td,rate=1/n` or `file.py:Class`."""
@@ -44,6 +44,10 @@ class Settings:
     curve: bool = False
     """Whether to fill `Run.errors`."""
 
+    def __post_init__(self) -> None:
+        for name in "trials", "seed", "gamma", "spacing":  # numpy's numbers are no JSON
+            object.__setattr__(self, name, plain(getattr(self, name)))
+
 
 Observer = Callable[["Run"], None]
 """Called after every step and trial, on the thread that learns. It should return quickly."""
@@ -53,11 +57,17 @@ class Run:
     """What has been learned so far. It can be read whether or not `learn` came to its end.
 
     `world` is a name, a plan's file or a `Plan`. A run that is `walked`, as one in the world
-    `sense` always is, needs a bot: see `bridge.quagent.background`.
+    `sense` always is, needs a bot: see `bridge.quagent.background`. `on_progress`
+    hears how the solving of a large plan is going.
     """
 
     def __init__(
-        self, world: str | os.PathLike[str] | Plan, settings: Settings, *, walked: bool = False
+        self,
+        world: str | os.PathLike[str] | Plan,
+        settings: Settings,
+        *,
+        walked: bool = False,
+        on_progress: OnProgress | None = None,
     ) -> None:
         self.settings = settings
         self.pilot = Pilot()
@@ -80,7 +90,7 @@ class Run:
             self.world = SensedWorld(self.pilot, settings.spacing, gamma)
         else:
             plan = world if isinstance(world, Plan) else Plan.load(world)
-            grid = Grid(plan, 1.0 if settings.gamma is None else settings.gamma)
+            grid = Grid(plan, 1.0 if settings.gamma is None else settings.gamma, on_progress)
             draws = settings.seed, settings.random_restarts
             self.world = (
                 WalkedWorld(self.pilot, grid, *draws) if walked else GridWorld(grid, *draws)
@@ -94,7 +104,16 @@ class Run:
         task = MDPTask(len(MOVES), self.world.model().gamma, self.world.model, policy)
         self.learner = build_learner(self.learner_name, task, settings.seed, **settings.parameters)
 
+    @property
+    def finished(self) -> bool:
+        """Whether a sensed world is explored, or a known one has had all of its trials."""
+        if isinstance(self.world, SensedWorld):
+            return self.world.finished
+        return self.trials == self.planned_trials
+
     def learn(self, observer: Observer | None = None) -> Self:
+        """Runs the trials that are left, and gives the run itself."""
+
         def on_step() -> None:
             self.steps += 1
             if observer:
@@ -150,7 +169,7 @@ class Run:
         report |= {
             "world": grid.plan.name,
             "restarts": "random" if self.settings.random_restarts else "fixed",
-            "finished": self.trials == self.planned_trials,
+            "finished": self.finished,
             "rms_error": _finite(self.rms_error()),
             "policy_value": _finite(self.policy_value()) if self._policy() else None,
             "optimal_value": self._truth[grid.start],

@@ -34,6 +34,7 @@ _ABOVE_STEPS = ((-HALF_WIDTH, -HALF_WIDTH, -6), PLAYER_BOX[1])
 _LAVA_OR_SLIME, _WATER = 0x18, 0x20
 _WADING_DEPTH = 44  # a player's eyes are at 46, and with those under water he drowns
 _LEAST_NORMAL_Z = 0.7  # of a slope that a player can stand on
+_SLOPE_LOOKAHEAD = 512  # enough for a walk that meets the slope at two degrees
 _LAUNCH_SPEED = 180  # upwards; beyond it the engine counts a player as off the ground
 _LEAST_TELEPORT = 64  # more than a stride, a step and a lift's rise come to in one tick
 
@@ -118,7 +119,7 @@ class RealWorld(HostedWorld):
         for slot, ground in zip(slots, grounds, strict=True):
             was, body, player = were[slot], self.bodies[slot], self._players[slot]
             x, y, z = body.at
-            floored = ground["fraction"] < 1 and ground["normal_z"] >= _LEAST_NORMAL_Z
+            floored = bool(ground["fraction"] < 1 and ground["normal_z"] >= _LEAST_NORMAL_Z)
             on_mover = floored and ground["model"] in self.movers
             lifted = on_mover and was.on_mover and z != was.at[2]
             flight = FRAME_SECONDS * max(_speed(before.get(slot)), _speed(player))
@@ -152,13 +153,15 @@ class RealWorld(HostedWorld):
         ends[:, :2] += ways
         mask = (BARRIERS if wide else WALLS) | (0 if skip is None else BODIES)
         trace = functools.partial(
-            self.server.trace, starts, ends, skip=0 if skip is None else skip, mask=mask
+            self.server.trace, starts, skip=0 if skip is None else skip, mask=mask
         )
-        hits = trace(box=_ABOVE_STEPS if wide else _RAY)
+        hits = trace(ends, box=_ABOVE_STEPS if wide else _RAY)
         fractions, steep = hits["fraction"].astype(float), _steep(hits)
-        if wide and steep.any():  # the feet meet it first
-            feet = trace(box=PLAYER_BOX)
-            fractions = np.where(steep & _steep(feet), feet["fraction"], fractions)
+        if wide and not self.flat and _steep(feet := trace(ends, box=PLAYER_BOX)).any():
+            # The feet stop at a steep slope, if it goes on higher than a step.
+            onward = (ends - starts) * (_SLOPE_LOOKAHEAD / np.hypot(*ways.T))[:, None]
+            steep = _steep(feet) & _steep(trace(ends + onward, box=_ABOVE_STEPS))
+            fractions = np.where(steep, feet["fraction"], fractions)
         movers = np.zeros(len(hits), int)
         if self.movers:
             movers = hits["model"] * np.isin(hits["model"], list(self.movers))
@@ -176,21 +179,25 @@ class RealWorld(HostedWorld):
 
     @override
     def depth(self, points: Floats) -> Floats:
-        starts = points + self._shift
-        hits = self.server.trace(starts, starts - (0, 0, MAX_DEPTH), mask=BARRIERS)
-        # A trace stops 1/32 short, and maps are drawn on a coarser grid than that.
-        return np.where(hits["stuck"], 0.0, np.ceil(hits["fraction"] * (MAX_DEPTH * 8)) / 8)
+        return self._sound(points)[0]
 
     @override
     def safe_depth(self, points: Floats) -> Floats:
-        depths = self.depth(points)
-        if not self.flat:
-            for liquid, height in (_LAVA_OR_SLIME, 1), (_WATER, _WADING_DEPTH):
-                samples = points + self._shift
-                samples[:, 2] += height - depths
-                covered = self.server.trace(samples, samples, mask=liquid)["stuck"] != 0
-                depths[covered & (depths > 0)] = MAX_DEPTH
-        return depths
+        depths, hits = self._sound(points)
+        if self.flat:
+            return depths
+        unsafe = _steep(hits)
+        for liquid, height in (_LAVA_OR_SLIME, 1), (_WATER, _WADING_DEPTH):
+            samples = points + self._shift
+            samples[:, 2] += height - depths
+            unsafe |= self.server.trace(samples, samples, mask=liquid)["stuck"] != 0
+        return np.where(unsafe & (depths > 0), MAX_DEPTH, depths)
+
+    def _sound(self, points: Floats) -> tuple[Floats, NDArray[np.void]]:
+        starts = points + self._shift
+        hits = self.server.trace(starts, starts - (0, 0, MAX_DEPTH), mask=BARRIERS)
+        # A trace stops 1/32 short, and maps are drawn on a coarser grid than that.
+        return np.where(hits["stuck"], 0.0, np.ceil(hits["fraction"] * (MAX_DEPTH * 8)) / 8), hits
 
     @override
     def follow(self, body: int | None) -> None:

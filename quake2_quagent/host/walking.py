@@ -83,7 +83,8 @@ class Walk:
         if stalled and not self.dead_end and self.distance - covered <= _CLOSE_ENOUGH_WADING:
             self.covered = self.distance
         blocked = (stalled and not self._refused) or not stride or self._at_dead_end(body.at)
-        self._wait_or_end(body, stopped=(blocked and not self.paused) or self.complete)
+        slipping = self._ticks_stalled > 2 and not (self.behind_mover or body.on_mover)
+        self._wait_or_end(body, stopped=self.complete or slipping or (blocked and not self.paused))
         return progress
 
     def _at_dead_end(self, at: Point) -> bool:

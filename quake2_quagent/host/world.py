@@ -85,7 +85,7 @@ class HostedWorld(Protocol):
         """How far the floor is below each point, up to MAX_DEPTH; 0 inside a wall."""
 
     def safe_depth(self, points: Floats) -> Floats:
-        """Like `depth`, but a floor under lava, slime or deep water counts as none."""
+        """Like `depth`, but a steep slope, or a floor under lava, slime or deep water, is none."""
 
     def follow(self, body: int | None) -> None:
         """Shows humans this body's view, or their own again."""

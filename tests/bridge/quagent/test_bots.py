@@ -107,9 +107,10 @@ async def test_data_behind_a_wall_or_kryptonite_is_given_up():
 
 
 @pytest.mark.parametrize("gamma", [0.9, 1])
-async def test_a_single_cell_is_finished_at_once(gamma):
-    report = await explore(Plan.parse("S"), gamma=gamma)
-    assert (report["finished"], report["states"], report["steps"]) == (True, 1, 0)
+async @pytest.mark.parametrize("plan", ["S", "~S~", "-S-"])
+async def test_an_explorer_that_could_never_move_fails(plan, gamma):
+    with pytest.raises(BridgeError, match="could never move from its start"):
+        await explore(Plan.parse(plan), gamma=gamma)
 
 
 async def test_the_map_so_far_has_the_papers_rewards():

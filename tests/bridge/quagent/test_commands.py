@@ -66,6 +66,23 @@ def test_one_command_explores_a_level(tmp_path):
     assert (0xE2, 0x57, 0x4C) in colours  # the cliff
 
 
+def test_an_explorer_that_could_never_move_says_so_and_fails(tmp_path):
+    (plan := tmp_path / "island.txt").write_text("~S~\n")
+    done = tickbridge("quagent", "learn", "--world", "sense", "--map", plan, check=False)
+    assert done.returncode == 1
+    assert done.stderr.startswith("tickbridge: The bot could never move from its start at (96, 32")
+    assert "nothing is left" not in done.stdout
+
+
+def test_a_large_plan_tells_how_its_solving_goes(tmp_path):
+    (plan := tmp_path / "large.txt").write_text("S" + "+" * 399 + "\n" + ("#" * 400 + "\n") * 249)
+    done = tickbridge("quagent", "solve", "--world", plan, "--json")
+    assert json.loads(done.stdout)["rounds"] >= 1
+    assert "400 × 250 cells" in done.stderr
+    assert "the residual is" in done.stderr
+    assert tickbridge("quagent", "solve", "--world", "4x3").stderr == ""
+
+
 def test_a_named_world_is_hosted_by_its_name():
     learn = "learn", "--world", "4x3", "--trials", 10
     with listening("quagent", "host", "--fast", "--map", "4x3") as (_, port):

@@ -1,6 +1,7 @@
 import json
 import statistics
 
+import numpy as np
 import pytest
 
 from bridge.errors import BridgeError
@@ -48,6 +49,13 @@ def test_a_plug_ins_wrong_answer_is_named(method, answer, cause):
     setattr(run.learner, method, lambda: answer)
     with pytest.raises(BridgeError, match=cause):
         run.report()
+
+
+def test_numpy_integers_are_whole_numbers():
+    given = Settings("td", {"explore": np.int8(1)}, trials=np.int64(5), seed=np.uint32(7))
+    usual = Settings("td", {"explore": 1}, trials=5, seed=7)
+    first, second = (json.dumps(Run("4x3", each).learn().report()) for each in (given, usual))
+    assert first == second
 
 
 def test_cpi_acts_optimally_from_the_start():

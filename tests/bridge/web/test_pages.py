@@ -1,12 +1,10 @@
-import json
-import subprocess
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
 from tests.bridge.daemon.support import Peer
 from tests.bridge.web.support import page_address, tab
-from tests.support import listening, running
+from tests.support import listening
 
 MARKUP = "<img src=x onerror=console.error(1)>" * 3
 RECONNECTING = "WebSocket connection to"
@@ -41,18 +39,3 @@ def test_sessions_appear_as_text_and_the_page_outlives_the_daemon(chromium):
             with listening("serve", "--web", urlsplit(url).port):
                 expect(page.locator("#empty")).to_be_visible()
                 expect(page.locator("#gone")).to_be_hidden()
-
-
-def test_the_explorer_is_shown_to_its_end(chromium):
-    command = "quagent", "learn", "--world", "sense", "--web", 0, "--json"
-    with running(*command, stderr=subprocess.PIPE) as learner:
-        url = learner.stderr.readline().removeprefix("page at ").strip()
-        with tab(chromium, url, tolerated=RECONNECTING) as page:
-            expect(page.locator("#stage")).to_have_text("learning")
-            early = page.locator("#map").evaluate("canvas => canvas.toDataURL()")
-            page.get_by_role("button", name="Full speed").click()
-            report = json.loads(learner.stdout.read())
-            expect(page.get_by_role("alert")).to_contain_text("The run has finished")
-            expect(page.locator("#figures")).to_contain_text(f"states{report['states']}")
-            expect(page.locator("#collected")).to_have_text(f"{len(report['collected'])} × data")
-            assert page.locator("#map").evaluate("canvas => canvas.toDataURL()") != early

@@ -1,11 +1,13 @@
 // The map, with the policy's arrows and the path walked.
 
-import { clamp, colours, disc, faded, glow, label, line, mix, ring } from "../shared/paint.js";
+import { clamp, colours, disc, faded, glow, label, line, mix, ring, stroke } from "../shared/paint.js";
 import { FLOOR, TILES, drawTile } from "./tiles.js";
 
 const LARGEST_CELL = 180; // pixels
 const SMALLEST_ARROW = 9;
 const SMALLEST_NUMBER = 56;
+const SMALLEST_LETTER = 20;
+const START_COLOUR = "#5cc8ff";
 const FRESH_STEPS = 12;
 const STEEPNESS = 3; // spreads utilities from -1 to 1 over most of the colours
 const ARROWS = { "^": [0, -1], ">": [1, 0], v: [0, 1], "<": [-1, 0] };
@@ -13,7 +15,8 @@ const SCALE = [colours.hit, colours.attacker, colours.learner].map((hex) =>
   [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)),
 );
 
-export function drawMap(context, width, height, { map, utilities, policy, origin, spacing, path }) {
+export function drawMap(context, width, height, chart) {
+  const { map, utilities, policy, origin, spacing, start, path } = chart;
   const [rows, columns] = [map.length, map[0].length];
   const size = Math.min(LARGEST_CELL, width / columns, height / rows);
   const centre = (row, column) => ({
@@ -32,6 +35,7 @@ export function drawMap(context, width, height, { map, utilities, policy, origin
   line(context, walked, faded(colours.text, 0.1), clamp(size / 14, 1, 4));
   line(context, walked.slice(-FRESH_STEPS), faded(colours.text, 0.25), clamp(size / 14, 1, 4));
   for (const cell of cells) if (!(cell.symbol in TILES)) drawState(context, cell, size);
+  drawStart(context, centre(...start), size);
   if (walked.length) drawBot(context, walked.at(-1), size);
 }
 
@@ -60,7 +64,20 @@ function drawState(context, { utility, arrow, spot }, size) {
   }
 }
 
-function drawBot(context, spot, size) {
+/** A frame round the cell, which leaves its arrow to be seen. */
+export function drawStart(context, { x, y }, size) {
+  const half = Math.max(4, 0.45 * size);
+  context.beginPath();
+  context.roundRect(x - half, y - half, 2 * half, 2 * half, half / 5);
+  stroke(context, START_COLOUR, 2);
+  if (size >= SMALLEST_LETTER) {
+    const style = { colour: START_COLOUR, size: clamp(size / 4, 9, 18), weight: 700 };
+    const corner = half - 0.7 * style.size;
+    label(context, "S", { x: x - corner, y: y - corner }, style);
+  }
+}
+
+export function drawBot(context, spot, size) {
   const radius = Math.max(4, Math.min(16, 0.28 * size));
   glow(context, spot, 3 * radius, colours.text, 0.4);
   disc(context, spot, radius, colours.text);

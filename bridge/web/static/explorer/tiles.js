@@ -10,6 +10,7 @@ export const TILES = {
   "-": { name: "harmful item", colour: colours.hit, mark: "−", ink: colours.ground },
   "~": { name: "drop", colour: "#02040a", mark: "≈", ink: colours.against },
   x: { name: "unreachable", colour: faded(colours.hit, 0.15), mark: "×", ink: colours.hit },
+  T: { name: "teleporter", colour: "#7a5cc7", mark: "T", ink: colours.text },
 };
 
 export function drawTile(context, symbol, centre, size) {

@@ -40,12 +40,16 @@ class Refusal(Exception):
 
 
 class Request(NamedTuple):
+    """A client's line: a command in lower case, with its number or item."""
+
     command: str
     number: float = 0.0
     item: str = ""
 
 
 class Reply(NamedTuple):
+    """An OK or an ERR, with the request that it answers."""
+
     ok: bool
     echo: str
     text: str
@@ -53,11 +57,15 @@ class Reply(NamedTuple):
 
 
 class Event(NamedTuple):
+    """A TELL, such as STOPPED, with the rest of its line."""
+
     name: str
     text: str = ""
 
 
 class Where(NamedTuple):
+    """The answer to `getwhere`."""
+
     x: float
     y: float
     z: float
@@ -69,6 +77,8 @@ class Where(NamedTuple):
 
 
 class Wellbeing(NamedTuple):
+    """The answer to `getwellbeing`."""
+
     age: float
     health: float
     wealth: float
@@ -86,6 +96,7 @@ class Sighting(NamedTuple):
 
     @property
     def distance(self) -> float:
+        """How far it is from the bot, in a straight line."""
         return math.hypot(self.dx, self.dy, self.dz)
 
 
@@ -101,9 +112,11 @@ class LineBuffer:
         return len(self._data)
 
     def feed(self, data: bytes) -> None:
+        """Adds bytes that have arrived."""
         self._data += data
 
     def next_line(self) -> str | None:
+        """The next whole line, if there is one. One that is too long raises `GarbledMessage`."""
         while (end := self._data.find(b"\n", self._searched, self._limit + 1)) >= 0:
             line = self._data[:end].strip()
             del self._data[: end + 1]
@@ -123,6 +136,7 @@ def read_number(word: str) -> float | None:
 
 
 def parse_request(line: str) -> Request:
+    """Reads a client's line, or raises `Refusal`."""
     match line.lower().split():
         case ["do" | "ask", command, *rest] if command in _TAKE_A_NUMBER:
             if len(rest) != 1 or (number := read_number(rest[0])) is None:
@@ -152,6 +166,7 @@ def parse_message(line: str) -> Reply | Event | None:
 
 
 def encode(message: Reply | Event) -> bytes:
+    """A message as the line that is sent."""
     if isinstance(message, Event):
         head = f"TELL {message.name}"
     else:  # a client counts on the two spaces after OK
@@ -160,27 +175,33 @@ def encode(message: Reply | Event) -> bytes:
 
 
 def format_numbers(numbers: Iterable[float]) -> str:
+    """Numbers with two decimals each."""
     return " ".join([f"{number:z.2f}" for number in numbers])
 
 
 def format_rays(rays: Iterable[tuple[str, float, float, float]]) -> str:
+    """The results of `ask rays`, from each ray's name, dx, dy and dz."""
     return " ".join([f"{n} {_format(ray)}" for n, ray in enumerate(rays, 1)])
 
 
 def format_radius(items: Sequence[Sighting]) -> str:
+    """The results of `ask radius`."""
     return " ".join([str(len(items)), *map(_format, items)])
 
 
 def parse_numbers(text: str, count: int) -> list[float]:
+    """Reads exactly `count` finite numbers."""
     return _numbers(text.split(), count)
 
 
 def parse_rays(text: str) -> list[Sighting]:
+    """Reads the results of `ask rays`."""
     words = text.split()
     return [_sighting(words[at + 1 : at + 5]) for at in range(0, len(words), 5)]
 
 
 def parse_radius(text: str) -> list[Sighting]:
+    """Reads the results of `ask radius`."""
     words = text.split()
     if len(words) != 1 + 4 * _numbers(words[:1], 1)[0]:
         raise GarbledMessage("the count does not match the items")

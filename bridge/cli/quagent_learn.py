@@ -269,7 +269,7 @@ def _write_out(run: "Run", as_json: bool, picture: Path | None, curve: Path | No
 def _summary(report: dict[str, Any]) -> str:
     if "collected" in report:
         if not report["finished"]:
-            rest = "the exploration is not finished"
+            rest = "more is left to explore"
         elif report["left_behind"]:
             rest = f"{report['left_behind']} are left unexplored, with no way back to them"
         else:

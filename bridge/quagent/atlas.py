@@ -23,10 +23,12 @@ END_REWARDS = {
 
 
 def beside(cell: Cell, action: int) -> Cell:
+    """The cell one move away."""
     return cell[0] + MOVES[action][0], cell[1] + MOVES[action][1]
 
 
 def opposite(action: int) -> int:
+    """The action that undoes another."""
     return (action + 2) % len(MOVES)
 
 
@@ -68,13 +70,16 @@ class Atlas:
         self.add(self.here)
 
     def cell_at(self, point: Point) -> Cell:
+        """The cell whose middle is nearest to a point."""
         (x, y), (west, north) = point, self.origin
         return round((north - y) / self.spacing), round((x - west) / self.spacing)
 
     def centre(self, cell: Cell) -> Point:
+        """A cell's point on the lattice."""
         return self.origin[0] + cell[1] * self.spacing, self.origin[1] - cell[0] * self.spacing
 
     def add(self, cell: Cell) -> None:
+        """Gives a cell a state, if it has none."""
         if cell not in self.states:
             if len(self.cells) == len(self._rewards):
                 self._grow()
@@ -84,6 +89,7 @@ class Atlas:
             self.refresh(cell)
 
     def linked(self, cell: Cell, action: int) -> bool:
+        """Whether an action is thought to lead out of a cell."""
         return bool(self._successors[self.states[cell], action] != self.states[cell])
 
     def link(self, cell: Cell, action: int) -> None:
@@ -157,6 +163,7 @@ class Atlas:
         return FLOOR if cell in self.stands else FRINGE
 
     def refresh(self, cell: Cell) -> None:
+        """Brings a cell's reward, and whether it is a goal, up to date."""
         if (state := self.states.get(cell)) is None:
             return
         kind = self.kind(cell)
@@ -188,6 +195,7 @@ class Atlas:
         return self._model
 
     def layout(self, path: list[Point]) -> Layout:
+        """The map so far, cropped to what is known."""
         symbols = dict.fromkeys(self.walls, WALL) | {cell: self.kind(cell) for cell in self.cells}
         if self.home not in (None, (0, 0)):
             symbols |= {self.here: FLOOR, (0, 0): START}

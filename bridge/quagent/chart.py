@@ -49,6 +49,7 @@ class PolicyChart:
     def of(
         cls, layout: Layout, utilities: Mapping[int, float], policy: Mapping[int, int]
     ) -> "PolicyChart":
+        """The chart of utilities and a policy that are given by state."""
         finite = ((s, float(u)) for s, u in utilities.items() if math.isfinite(u))
         arrows = ((s, ARROWS[a]) for s, a in policy.items() if a >= 0)
         return cls(

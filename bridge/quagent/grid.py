@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import ndimage
+from typing_extensions import override
 
 from bridge.quagent.chart import MOVES, Layout, PolicyChart
 from controllers.mdp import MDP, NoFiniteAnswer, Percept, SimulatedWorld, Solution, solve
@@ -93,6 +94,7 @@ class Grid:
             ) from None
 
     def layout(self, path: Sequence[int] = ()) -> Layout:
+        """The plan as a layout, with a path through these states."""
         points = [self.plan.centre(self.cells[state]) for state in path]
         origin, start = self.plan.centre((0, 0)), self.cells[self.start]
         return Layout(self.plan.rows, self.cells, origin, CELL, start, points)
@@ -123,13 +125,16 @@ class GridWorld(SimulatedWorld):
         self.grid = grid
         self._path: list[int] = []
 
+    @override
     def reset(self) -> Percept:
         self._path.clear()
         return super().reset()
 
+    @override
     def enter(self, state: int) -> Percept:
         self._path.append(state)
         return super().enter(state)
 
     def layout(self) -> Layout:
+        """The plan as a layout, with this trial's path."""
         return self.grid.layout(self._path)

@@ -91,6 +91,7 @@ def draw_chart(chart: PolicyChart, title: str = "") -> Figure:
 
 
 def draw_errors(errors: Mapping[int, float], title: str = "") -> Figure:
+    """The curve of the RMS error by trial."""
     figure = Figure((7, 4), dpi=120, layout="constrained")
     axes = figure.subplots()
     axes.plot(list(errors), list(errors.values()), color=_PATH, lw=1.2)

@@ -64,9 +64,11 @@ class Pilot:
 
     @property
     def position(self) -> Point:
+        """Where the bot was last seen."""
         return self.path[-1]
 
     def locate(self) -> Point:
+        """Asks the host where the bot is."""
         self._on_loop(self._locate)
         return self.position
 
@@ -75,6 +77,7 @@ class Pilot:
         return self._on_loop(lambda bot: self._go_to(bot, goal))
 
     def follow(self, route: Sequence[Point]) -> Crossing:
+        """Walks from point to point, as far as it can."""
         return Crossing.MADE if all(map(self.go_to, route)) else Crossing.BLOCKED
 
     def cross(self, action: int, goal: Point, leeway: float) -> Crossing:
@@ -121,10 +124,12 @@ class Pilot:
         return self._on_loop(look)
 
     def items(self) -> list[tuple[str, Point]]:
+        """The name and place of each item in sight."""
         (x, y), seen = self.position, self._on_loop(lambda bot: bot.radius(SIGHT))
         return [(item.name.lower(), (x + item.dx, y + item.dy)) for item in seen]
 
     def pick_up(self, name: str) -> bool:
+        """Takes an item, and tells whether one was within reach."""
         return self._on_loop(lambda bot: bot.pickup(name))
 
     def _on_loop(self, errand: Callable[[Quagent], Coroutine[Any, Any, T]]) -> T:

@@ -6,6 +6,8 @@ import math
 from collections import defaultdict
 from typing import Any
 
+from typing_extensions import override
+
 from bridge.errors import BridgeError
 from bridge.quagent.atlas import END_REWARDS, STEP_REWARD, Atlas, beside, opposite
 from bridge.quagent.chart import BLOCKED, FRINGE, MOVES, Layout, Point
@@ -47,9 +49,11 @@ class SensedWorld(World):
         self._surveyed_heights: defaultdict[Cell, list[float]] = defaultdict(list)
         self._idle_steps = 0
 
+    @override
     def model(self) -> MDP:
         return self.atlas.model()
 
+    @override
     def reset(self) -> Percept:
         if not self.atlas.stands:
             self.atlas.origin = self._pilot.locate()
@@ -57,6 +61,7 @@ class SensedWorld(World):
             self._check_finished()
         return self._percept(self.atlas.here, STEP_REWARD)
 
+    @override
     def step(self, action: int) -> Percept:
         atlas, source = self.atlas, self.atlas.here
         target = beside(source, action)
@@ -85,9 +90,11 @@ class SensedWorld(World):
         return self._percept(atlas.here, reward)
 
     def layout(self) -> Layout:
+        """The map so far, with the whole path walked."""
         return self.atlas.layout([(round(x, 1), round(y, 1)) for x, y in self._pilot.path])
 
     def findings(self) -> dict[str, Any]:
+        """The keys that a sensed world adds to a run's report."""
         atlas = self.atlas
         cliffs = [atlas.centre(cell) for cell in atlas.cells if atlas.kind(cell) == DROP]
         return {

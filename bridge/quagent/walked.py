@@ -6,6 +6,8 @@ bot walks them, and walks to each new start. Items are left lying.
 
 import heapq
 
+from typing_extensions import override
+
 from bridge.errors import BridgeError
 from bridge.quagent.grid import Grid, GridWorld
 from bridge.quagent.pilot import Pilot
@@ -14,6 +16,8 @@ from quake2_quagent.plan import WALKABLE
 
 
 class WalkedWorld(GridWorld):
+    """A grid world in which the bot walks to each state that is entered."""
+
     def __init__(
         self, pilot: Pilot, grid: Grid, seed: int = 0, random_restarts: bool = True
     ) -> None:
@@ -21,6 +25,7 @@ class WalkedWorld(GridWorld):
         self._pilot = pilot
         self._standing: int | None = None
 
+    @override
     def enter(self, state: int) -> Percept:
         if self._standing is None:
             self._standing = self._find_bot()

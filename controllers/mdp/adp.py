@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from typing_extensions import override
+
 from controllers.mdp.experience import EXPLORE, CountingLearner
 from controllers.mdp.learner import MDPTask
 from controllers.mdp.model import MDP, NoFiniteAnswer
@@ -26,6 +28,7 @@ class AdaptiveDynamicProgramming(CountingLearner):
         self._next_solve = _SHORTEST_PAUSE
         self._solution: tuple[dict[int, float], dict[int, int]] | None = None
 
+    @override
     def learn(self, previous: int | None, state: int) -> None:
         self._solution = None
         if previous is None or self.task.policy is not None:
@@ -39,9 +42,11 @@ class AdaptiveDynamicProgramming(CountingLearner):
             pause = max(_SHORTEST_PAUSE, len(self.rewards) * self.task.actions, self._steps // 16)
             self._next_solve = self._steps + pause
 
+    @override
     def utilities(self) -> Mapping[int, float]:
         return self._solved()[0]
 
+    @override
     def policy(self) -> Mapping[int, int]:
         return self._solved()[1]
 

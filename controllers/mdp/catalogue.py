@@ -21,6 +21,7 @@ LEARNERS: dict[str, type[Learner]] = {
 
 
 def build_learner(text: str, task: MDPTask, seed: int = 0, **parameters: Any) -> Learner:
+    """The learner that `text` names. Keyword parameters win over those in the text."""
     spec = Spec.parse(text)
     parameters = dict(spec.parameters) | parameters
     kind = LEARNERS.get(spec.name) or plugins.load(

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from typing_extensions import override
+
 from controllers.errors import ControllerError
 from controllers.mdp import kernels
 from controllers.mdp.learner import Learner, MDPTask
@@ -28,6 +30,7 @@ class ContinuousPolicyIteration(Learner):
         self._solved_on: MDP | None = None
         self._solution: Solution
 
+    @override
     def act(self, state: int, reward: float) -> int:
         mdp = self.task.model()
         if mdp is not self._planned_on:
@@ -36,9 +39,11 @@ class ContinuousPolicyIteration(Learner):
             return self._plan[state]
         return int(self._solved().policy[state])
 
+    @override
     def utilities(self) -> Mapping[int, float]:
         return dict(enumerate(self._solved().utilities.tolist()))
 
+    @override
     def policy(self) -> Mapping[int, int]:
         actions = enumerate(self._solved().policy.tolist())
         return {state: action for state, action in actions if action >= 0}

@@ -6,6 +6,8 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
 
+from typing_extensions import override
+
 from controllers.mdp.learner import Learner, MDPTask
 from controllers.parameters import flag, number
 
@@ -48,12 +50,14 @@ class CountingLearner(Learner):
     def learn(self, previous: int | None, state: int) -> None:
         """Takes a step that has been counted. `previous` is None at the start of a trial."""
 
+    @override
     def act(self, state: int, reward: float) -> int:
         self._perceive(state, reward, terminal=False)
         action = self._choose(state) if self.task.policy is None else self.task.policy[state]
         self._last = state, action
         return action
 
+    @override
     def end_trial(self, state: int, reward: float, terminal: bool) -> None:
         self._perceive(state, reward, terminal)
         self._last = None
@@ -63,9 +67,11 @@ class CountingLearner(Learner):
         wanders = self.random.random() < share
         self._steps_to_wander = self.random.randint(0, len(self.rewards)) if wanders else 0
 
+    @override
     def utilities(self) -> Mapping[int, float]:
         return self.values
 
+    @override
     def policy(self) -> Mapping[int, int]:
         left = [s for s, tries in self.tries.items() if any(tries) and s not in self.terminal]
         return {state: self._best_tried(state) for state in left}

@@ -10,6 +10,8 @@ from controllers.mdp.model import MDP
 
 @dataclass(frozen=True)
 class MDPTask:
+    """All that a learner is told of its world before the first trial."""
+
     actions: int
     gamma: float
     model: Callable[[], MDP]

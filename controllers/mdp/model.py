@@ -21,6 +21,7 @@ class NoFiniteAnswer(ControllerError):
 
 
 def check_gamma(gamma: float) -> float:
+    """A valid discount factor, or an error."""
     if not 0 < gamma <= 1:
         raise ControllerError(f"Gamma is {gamma}; give a discount factor above 0 and at most 1.")
     return float(gamma)
@@ -80,6 +81,7 @@ class MDP(NamedTuple):
 
     @property
     def states(self) -> int:
+        """The number of states."""
         return len(self.rewards)
 
     def outcomes(self, state: int, action: int) -> list[tuple[int, float]]:

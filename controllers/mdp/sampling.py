@@ -3,6 +3,8 @@
 from collections import Counter
 from functools import cached_property
 
+from typing_extensions import override
+
 from controllers.mdp.experience import EXPLORE, CountingLearner
 from controllers.mdp.learner import MDPTask
 from controllers.mdp.rates import AVERAGE, SLOW_DECAY, Rate, learning_rate
@@ -37,6 +39,7 @@ class _SamplingLearner(CountingLearner):
 class TemporalDifference(_SamplingLearner):
     """After each step, samples the reward plus the discounted utility of the next state."""
 
+    @override
     def learn(self, previous: int | None, state: int) -> None:
         # A step taken to explore says nothing about the worth of the best action.
         if previous is not None and not self.exploring:
@@ -63,6 +66,7 @@ class DirectEstimation(_SamplingLearner):
     def _visits(self) -> Counter[int]:
         return Counter()
 
+    @override
     def learn(self, previous: int | None, state: int) -> None:
         if previous is None:
             return
@@ -72,6 +76,7 @@ class DirectEstimation(_SamplingLearner):
         if self._visits[state] == _CIRCLING_VISITS and self.task.policy is None and not self.greedy:
             self._sample_steps(state)
 
+    @override
     def end_trial(self, state: int, reward: float, terminal: bool) -> None:
         super().end_trial(state, reward, terminal)
         self._sample_steps(state)

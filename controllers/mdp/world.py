@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Self
 
+from typing_extensions import override
+
 from controllers.mdp.model import MDP
 
 Percept = tuple[int, float, bool]
@@ -13,6 +15,8 @@ Percept = tuple[int, float, bool]
 
 
 class World(ABC):
+    """What a learner acts in: it starts trials, and takes their steps."""
+
     finished = False
     """Set by a world that has nothing more to offer. It ends the run."""
 
@@ -25,7 +29,8 @@ class World(ABC):
         """Starts a trial."""
 
     @abstractmethod
-    def step(self, action: int) -> Percept: ...
+    def step(self, action: int) -> Percept:
+        """Takes an action in the present state."""
 
 
 class SimulatedWorld(World):
@@ -50,12 +55,15 @@ class SimulatedWorld(World):
         twin._random = _draws(seed)
         return twin
 
+    @override
     def model(self) -> MDP:
         return self._mdp
 
+    @override
     def reset(self) -> Percept:
         return self.enter(self._random.choice(self._starts))
 
+    @override
     def step(self, action: int) -> Percept:
         row = self.state * self._mdp.actions + action
         draw = self._random.random()

@@ -36,6 +36,8 @@ class ConfigError(Quake2Error):
 
 @dataclass(frozen=True)
 class BotSettings:
+    """One `quagent` block: the bot that a connection gets."""
+
     type: str = TYPES[0]
     lifetime: float = 864_000
     """In ticks of 0.1 s."""
@@ -54,6 +56,8 @@ class BotSettings:
 
 @dataclass(frozen=True)
 class Placement:
+    """One item line: an item and where it lies."""
+
     item: str
     location: Point
     source: str = field(default="The config", compare=False)
@@ -61,6 +65,8 @@ class Placement:
 
 @dataclass(frozen=True)
 class Config:
+    """The bots and items of a host, and the rules that can be switched."""
+
     bots: tuple[BotSettings, ...] = ()
     items: tuple[Placement, ...] = ()
     decay: bool = True
@@ -70,6 +76,7 @@ class Config:
 
     @classmethod
     def parse(cls, text: str, name: str = "quagent.config") -> Self:
+        """Reads a config from text; `name` stands for the file in errors."""
         words = _Words(text, name)
         bots, items = [], []
         while words:
@@ -84,6 +91,7 @@ class Config:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads a config from a file."""
         return cls.parse(read_text(Path(path), ConfigError), str(path))
 
 

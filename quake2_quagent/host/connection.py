@@ -3,6 +3,8 @@
 import asyncio
 from typing import TYPE_CHECKING, cast
 
+from typing_extensions import override
+
 from quake2_quagent import protocol
 from quake2_quagent.host.game import HostedBot
 from quake2_quagent.protocol import DYING, Event, GarbledMessage, LineBuffer, Reply
@@ -18,6 +20,8 @@ LINGER_SECONDS = 2.5
 
 
 class BotConnection(asyncio.Protocol):
+    """One client's requests and replies, and its bot while that lives."""
+
     def __init__(self, host: "Host") -> None:
         self._host = host
         self._lines = LineBuffer(MAX_LINE)
@@ -26,6 +30,7 @@ class BotConnection(asyncio.Protocol):
         self._closing: asyncio.TimerHandle | None = None
         self.bot: HostedBot | None = None
 
+    @override
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._transport.set_write_buffer_limits(MAX_UNREAD)
@@ -36,6 +41,7 @@ class BotConnection(asyncio.Protocol):
         else:  # already gone
             self.abort()
 
+    @override
     def data_received(self, data: bytes) -> None:
         if self._dropped:
             return
@@ -45,14 +51,17 @@ class BotConnection(asyncio.Protocol):
         else:
             self._host.attend(self)
 
+    @override
     def eof_received(self) -> bool:
         self._sent_all = True
         self._host.attend(self)
         return True  # stay open for the answers that are still owed
 
+    @override
     def pause_writing(self) -> None:
         self.drop("the client does not read its replies")
 
+    @override
     def connection_lost(self, error: Exception | None) -> None:
         if self._closing:
             self._closing.cancel()
@@ -61,9 +70,11 @@ class BotConnection(asyncio.Protocol):
 
     @property
     def has_more(self) -> bool:
+        """Whether a request, or the end of all requests, may be waiting."""
         return self._sent_all or len(self._lines) > 0
 
     def next_request(self) -> str | None:
+        """The next whole line, if there is one. After the last, the bot leaves."""
         try:
             line = None if self._dropped else self._lines.next_line()
         except GarbledMessage as error:
@@ -75,6 +86,7 @@ class BotConnection(asyncio.Protocol):
         return line
 
     def send(self, message: Reply | Event) -> None:
+        """Writes a line, unless the socket is closing."""
         if not self._transport.is_closing():
             self._transport.write(protocol.encode(message))
 
@@ -102,7 +114,9 @@ class BotConnection(asyncio.Protocol):
             self.tell(Event(DYING, f"because {reason}"))
 
     def close(self) -> None:
+        """Closes the socket once its replies are sent."""
         self._transport.close()
 
     def abort(self) -> None:
+        """Closes the socket at once."""
         self._transport.abort()

@@ -28,6 +28,8 @@ MAX_CARRIED = 10_000
 
 @dataclass(eq=False)
 class HostedBot:
+    """A Quagent as the host keeps it. `tell` sends its client an event."""
+
     body: int
     yaw: float
     vitals: Vitals
@@ -37,6 +39,8 @@ class HostedBot:
 
 
 class QuagentGame:
+    """The bots and items in a world, and what requests and time do to them."""
+
     def __init__(self, world: HostedWorld, config: Config) -> None:
         self.world = world
         self.bots: list[HostedBot] = []
@@ -63,9 +67,11 @@ class QuagentGame:
 
     @property
     def anyone_walking(self) -> bool:
+        """Whether some bot has a walk under way."""
         return any(bot.walk for bot in self.bots)
 
     def join(self, tell: Callable[[Event], None]) -> HostedBot:
+        """Adds the config's next bot at a free spot, or raises `Refusal`."""
         if len(self.bots) == MAX_BOTS:
             raise Refusal(f"the host is full, with {MAX_BOTS} bots")
         settings = next(self._settings)
@@ -77,6 +83,7 @@ class QuagentGame:
         return bot
 
     def leave(self, bot: HostedBot) -> None:
+        """Takes a bot out of the game, with all that it carries."""
         self._release_camera(bot)
         self.bots.remove(bot)
         self.world.remove(bot.body)

@@ -36,6 +36,8 @@ def _no_log(event: str, **details: object) -> None:
 
 
 class Host:
+    """A game that is being served at `address` and `port`; `open_host` makes one."""
+
     port: int
     address: str
 
@@ -60,6 +62,7 @@ class Host:
         return self.game.world.server if isinstance(self.game.world, RealWorld) else None
 
     def admit(self, connection: BotConnection) -> None:
+        """Gives a new connection its bot, or turns it away."""
         address = ipaddress.ip_address(connection.address)
         allowed = address.is_loopback or any(address in network for network in self._allow)
         if not (allowed and self._running and len(self._connections) < MAX_CONNECTIONS):
@@ -78,21 +81,25 @@ class Host:
             self._log("bot joined", address=connection.address, port=connection.port)
 
     def attend(self, connection: BotConnection) -> None:
+        """Gives a connection a turn in the next round of requests."""
         self._waiting[connection] = None
         self._plan_round()
 
     def remove_bot(self, connection: BotConnection, reason: str) -> None:
+        """Takes a connection's bot out of the game, if it has one."""
         if bot := connection.bot:
             connection.bot = None
             self.game.leave(bot)
             self._log("bot gone", address=connection.address, port=connection.port, reason=reason)
 
     def forget(self, connection: BotConnection) -> None:
+        """Drops all trace of a connection that has closed."""
         self.remove_bot(connection, "the client left")
         self._connections.discard(connection)
         self._waiting.pop(connection, None)
 
     async def close(self) -> None:
+        """Tells the clients that their bots are dying, and closes their sockets."""
         self._stop("because the host is closing")
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(LINGER_SECONDS if self.failure else 0):

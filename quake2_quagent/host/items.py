@@ -13,6 +13,8 @@ _SQUARE = 256
 
 @dataclass(eq=False)
 class Item:
+    """One thing that a bot can pick up."""
+
     name: str
     at: Point
     fresh: bool = True
@@ -31,10 +33,12 @@ class Items:
         self._now = 0
 
     def put(self, item: Item) -> None:
+        """Lays an item down at its place."""
         self._square(item.at).append(item)
         self._world.show_item(item.key, item.name, item.at)
 
     def take(self, item: Item) -> None:
+        """Lifts an item. With respawning, a fresh one is replaced later."""
         self._square(item.at).remove(item)
         self._world.show_item(item.key, None, item.at)
         if item.fresh and self._respawn_ticks is not None:
@@ -53,6 +57,7 @@ class Items:
         return [item for _, _, item in sorted(found)]
 
     def tick(self) -> None:
+        """Lets a tick pass, and brings back the items that are due."""
         self._now += 1
         while self._returning and self._returning[0][0] <= self._now:
             self.put(self._returning.popleft()[1])

@@ -160,7 +160,7 @@ class RealWorld(HostedWorld):
         if wide and not self.flat and _steep(feet := trace(ends, box=PLAYER_BOX)).any():
             # The feet stop at a steep slope, if it goes on higher than a step.
             onward = (ends - starts) * (_SLOPE_LOOKAHEAD / np.hypot(*ways.T))[:, None]
-            steep = _steep(feet) & _steep(trace(ends + onward, box=_ABOVE_STEPS))
+            steep = _steep(feet) & _steep(trace(ends + onward, box=_ABOVE_STEPS, mask=BARRIERS))
             fractions = np.where(steep, feet["fraction"], fractions)
         movers = np.zeros(len(hits), int)
         if self.movers:

@@ -20,6 +20,8 @@ KRYPTONITE_ENERGY = 10
 
 
 class Vitals:
+    """A bot's age, health, wealth, wisdom and energy."""
+
     def __init__(self, settings: BotSettings) -> None:
         self.age = 0
         self.health, self.wealth = settings.health, settings.wealth
@@ -32,6 +34,7 @@ class Vitals:
 
     @property
     def wellbeing(self) -> Wellbeing:
+        """The answer to `getwellbeing`."""
         return Wellbeing(self.age, self.health, self.wealth, self.wisdom, self.energy)
 
     @property
@@ -40,6 +43,7 @@ class Vitals:
         return max(FULL_SIGHT * min(math.ceil(self.wisdom) / FULL_WISDOM, 1), REACH)
 
     def pick_up(self, item: Item) -> None:
+        """Applies an item's effect."""
         if item.name == "gold":
             self.wealth += GOLD_WEALTH
         elif item.fresh:
@@ -48,6 +52,7 @@ class Vitals:
             self.wisdom += DATA_WISDOM * (item.name == "data")
 
     def drop(self, item: Item) -> None:
+        """Takes back the effect of an item that works only while carried."""
         if item.name == "gold":
             self.wealth -= GOLD_WEALTH
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from quake2_quagent.host.world import MAX_STEP_DOWN, Body, HostedWorld
-from quake2_quagent.level import Point
+from quake2_quagent.host.world import HALF_WIDTH, MAX_STEP_DOWN, Body, Floats, HostedWorld
+from quake2_quagent.level import REST_HEIGHT, Point
 
 SPEED = 200.0
 STRIDE = SPEED / 10
@@ -20,6 +20,7 @@ _CLOSE_ENOUGH = 2 * _GRAIN
 _CLOSE_ENOUGH_WADING = 1.0  # water halves each stride, so the last never arrives
 _LIFT_DELAY = 3  # the ticks from a step onto a lift until it is seen to move
 _PROBES = np.arange(0.0, STRIDE + 3, 2)
+_CORNERS = HALF_WIDTH * np.array([(-1, -1, 0), (-1, 1, 0), (1, -1, 0), (1, 1, 0)])
 _EDGE_MARGIN = 3  # before the first probe that finds no floor: 1 to 3 units before the edge
 
 
@@ -119,13 +120,24 @@ def clear_strides(world: HostedWorld, walks: Mapping[int, Walk]) -> dict[int, tu
         if clear[i] < lengths[i] and hits.body[i] not in walks:  # a walker may yet make way
             walk.dead_end = (*(starts[i, :2] + headings[i] * clear[i]), starts[i, 2])
     room = np.minimum(clear, np.minimum(lengths, STRIDE + 1))
-
-    probes = np.repeat(starts[:, None], len(_PROBES), axis=1)
-    probes[..., :2] += headings[:, None] * _PROBES[:, None]
-    # Against the floor under the bot's middle, so that one on a rim or a pad is not held there.
-    depths = world.safe_depth(probes.reshape(-1, 3)).reshape(len(walks), -1)
-    edges = np.where(depths > depths[:, :1] + MAX_STEP_DOWN, _PROBES, np.inf).min(axis=1)
-    room = np.minimum(room, edges - _EDGE_MARGIN)
+    room = np.minimum(room, _edges(world, starts, headings) - _EDGE_MARGIN)
 
     strides = zip(walks, room.tolist(), (headings * room[:, None]).tolist(), strict=True)
     return {body: (dx, dy) for body, length, (dx, dy) in strides if length > 1.5 * _GRAIN}
+
+
+def _edges(world: HostedWorld, starts: Floats, headings: Floats) -> Floats:
+    """How far ahead of each bot a drop begins, if that is within a stride."""
+    probes = np.repeat(starts[:, None], len(_PROBES), axis=1)
+    probes[..., :2] += headings[:, None] * _PROBES[:, None]
+    depths = world.safe_depth(probes.reshape(-1, 3)).reshape(len(starts), -1)
+    # A drop is measured from the floor under the bot, so that it can step off a raised pad.
+    floors = depths[:, 0].copy()
+    if (overhanging := floors > REST_HEIGHT + MAX_STEP_DOWN).any():
+        corners = world.safe_depth((starts[overhanging, None] + _CORNERS).reshape(-1, 3))
+        floors[overhanging] = corners.reshape(-1, len(_CORNERS)).min(axis=1)
+    drops = depths > floors[:, None] + MAX_STEP_DOWN
+    # One whose middle is already past a rim may walk back to the floor.
+    underfoot = np.logical_and.accumulate(drops, axis=1)
+    drops &= ~underfoot | underfoot[:, -1:]
+    return np.asarray(np.where(drops, _PROBES, np.inf).min(axis=1))

@@ -40,7 +40,7 @@ def door(**keys):
 
 
 def lift(height=160, **keys):
-    """It rests 8 above the floor, and is 128 long."""
+    """It rests 6 above the floor, and is 128 long."""
     platform = {"classname": "func_plat", "brush": block(200, 328, height, bottom=0)}
     return hall([block(WEST, 328, 0), block(328, EAST, height)], START, platform | keys)
 

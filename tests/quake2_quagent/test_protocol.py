@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quake2_quagent import protocol
-from quake2_quagent.protocol import Event, LineBuffer, GarbledMessage, Refusal, Reply, Request
+from quake2_quagent.protocol import Event, GarbledMessage, LineBuffer, Refusal, Reply, Request
 
 
 @pytest.mark.parametrize("piece", [1, 7, 1000])

@@ -107,7 +107,7 @@ async def test_data_behind_a_wall_or_kryptonite_is_given_up():
 
 
 @pytest.mark.parametrize("gamma", [0.9, 1])
-async @pytest.mark.parametrize("plan", ["S", "~S~", "-S-"])
+@pytest.mark.parametrize("plan", ["S", "~S~", "-S-"])
 async def test_an_explorer_that_could_never_move_fails(plan, gamma):
     with pytest.raises(BridgeError, match="could never move from its start"):
         await explore(Plan.parse(plan), gamma=gamma)

@@ -110,7 +110,7 @@ async def test_a_teleporter_ends_the_walk_and_never_puts_one_bot_in_another(star
 async def test_a_lift_is_ridden_to_the_top_wherever_a_walk_ends_on_it(bot_on, first, speed):
     bot = await bot_on(courses.lift(speed=speed))
     assert await bot.walk(first) == first
-    assert (await bot.numbers("do getwhere"))[2] in (32.12, 184.12)  # never on the way
+    assert (await bot.numbers("do getwhere"))[2] in (30.12, 184.12)  # never on the way
     assert await bot.walk(750 - first) == 750 - first
     assert await position(bot) == [750, 0, 184]
 
@@ -123,7 +123,8 @@ async def test_a_bot_on_the_rim_of_a_lift_that_another_sends_up_can_walk_on(star
     await on_rim.walk(190, turn=-90)
     assert await (await join()).walk(250) == 250
     assert await position(on_rim) == [190, 60, 184]
-    assert await on_rim.walk(300) == 300
+    assert await on_rim.walk(100, turn=180) == 0  # its middle is over the drop
+    assert await on_rim.walk(300, turn=180) == 300
 
 
 @pytest.mark.parametrize(
@@ -175,5 +176,7 @@ def test_random_walks_end_say_how_far_they_got_and_leave_no_bot_stuck(level):
             bot = rng.choice(bots)
             x, y, _ = game.world.bodies[bot.body].at
             yaw = math.degrees(math.atan2(-y, 230 - x)) + rng.gauss(0, 60)
-            if walk(bot, yaw - bot.yaw, rng.uniform(5, 300)) < 1:
+            covered = walk(bot, yaw - bot.yaw, rng.uniform(5, 300))
+            apart = math.dist(*(body.at[:2] for body in game.world.bodies.values()))
+            if covered < 1 and apart > 50:  # or the other may be hemming it in
                 assert any(walk(bot, 45, 10) > 1 for _ in range(8))

@@ -1,5 +1,6 @@
 """A fight's status bar, scoreboard and news, on the Quake II client's screen."""
 
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +29,8 @@ _STATUS_BAR = (
     "if 2 yb -32 xr -86 anum xr -32 pic 2 endif if 7 yb -60 xr -32 pic 7 endif"
 )
 _MARGIN, _WIDTH, _ROW, _NAME_WIDTH = 8, 160, 14, 84
-_NEWS_WIDTH = 200
+_NEWS_WIDTH = 220
+_FOLDERS = re.compile(r"[^,=]*/")
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ class FightHud:
     """What one player's screen shows of a fight. The layout names pictures from `pictures`."""
 
     def __init__(self, names: Sequence[str], viewer: int, *, human: bool) -> None:
-        self._names = [shortened(printable(name), 9, _NAME_WIDTH) for name in names]
+        self._names = [
+            shortened(printable(_FOLDERS.sub("", name)), 9, _NAME_WIDTH) for name in names
+        ]
         self._viewer = viewer
         self._human = human
         self._news, self._news_ends = "", 0.0

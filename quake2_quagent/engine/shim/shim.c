@@ -160,9 +160,12 @@ static void cover_view(PlayerState *state, Slot *slot) {
     Edict *target = edict(slot->follow.target);
     float yaw = target->player->view_angles[1], back = slot->follow.distance;
     vec3 eye = {target->origin[0], target->origin[1], target->origin[2] + 22};
-    vec3 wanted = {eye[0] - back * cosf(yaw * M_PI / 180), eye[1] - back * sinf(yaw * M_PI / 180),
-                   eye[2] + back / 3};
-    Trace view = engine.trace(eye, (vec3){-4, -4, -4}, (vec3){4, 4, 4}, wanted, NULL, MASK_WALLS);
+    /* First up and then back, so that against a wall it looks over his head and not into it. */
+    vec3 mins = {-4, -4, -4}, maxs = {4, 4, 4}, above = {eye[0], eye[1], eye[2] + back / 3};
+    Trace rise = engine.trace(eye, mins, maxs, above, NULL, MASK_WALLS);
+    vec3 behind = {eye[0] - back * cosf(yaw * M_PI / 180), eye[1] - back * sinf(yaw * M_PI / 180),
+                   rise.end[2]};
+    Trace view = engine.trace(rise.end, mins, maxs, behind, NULL, MASK_WALLS);
     slot->under_camera = *state;
     slot->covered = 1;
     *state = (PlayerState){.move_type = MOVE_FROZEN, .flags = NO_PREDICTION};

@@ -38,10 +38,11 @@ def width_of(text: str, size: float) -> float:
 
 
 def shortened(text: str, size: float, width: float) -> str:
-    """The text, cut off with an ellipsis if it is wider than `width`."""
-    while width_of(text, size) > width:
-        text = f"{text[: min(len(text) - 2, round(width))]}…"
-    return text
+    """The text, without its middle if it is wider than `width`: names often differ at the end."""
+    kept, short = min(len(text), round(width)) // 2, text
+    while kept and width_of(short, size) > width:
+        short, kept = f"{text[:kept]}…{text[-kept:]}", kept - 1
+    return short
 
 
 def label(text: str, width: int, height: int, colour: str = TEXT) -> Image.Image:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from quake2_quagent.engine import wire
-from quake2_quagent.kinds import ITEMS, Category, Kind
+from quake2_quagent.kinds import ITEMS, KINDS, Category, Kind
 
 
 class Player(NamedTuple):
@@ -100,7 +100,7 @@ class Frame:
         return self._select(Category.EXPLOSION)
 
     def _select(self, *categories: Category) -> list[Thing]:
-        things = (Thing._make((*row[:8], Kind(row[8]), bool(row[9]))) for row in self._things)
+        things = (Thing._make((*row[:8], KINDS[row[8]], bool(row[9]))) for row in self._things)
         return [thing for thing in things if thing.kind.category in categories]
 
 

@@ -1,6 +1,7 @@
 """The kinds of thing in the game: its items, its projectiles, and whatever else a ray can hit."""
 
 import difflib
+import functools
 from enum import IntEnum
 from typing import Self
 
@@ -96,6 +97,8 @@ class Kind(IntEnum):
     PLAYER = 43, Category.PLAYER
 
 
+KINDS = tuple(Kind)
+"""Each at its number."""
 AMMUNITION = {
     Kind.SHOTGUN: Kind.SHELLS,
     Kind.SUPER_SHOTGUN: Kind.SHELLS,
@@ -113,6 +116,7 @@ PLACEABLE = tuple(kind for kind in Kind if kind.classname)
 """The items that can lie in a level."""
 
 
+@functools.lru_cache(typed=True)
 def kind_named(name: Kind | str, among: tuple[Kind, ...], what: str) -> Kind:
     """The kind that a user means by a name such as "rocket_launcher"; `what` names `among`."""
     known = {kind.name.lower(): kind for kind in among}

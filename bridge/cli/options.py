@@ -61,6 +61,9 @@ Experiment = Annotated[
 Seed = Annotated[
     int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Decides all that is random.")
 ]
+CheckTimeout = Annotated[
+    float, Option(min=1, max=1e6, metavar="SECONDS", help="Give up on a longer check.")
+]
 Port = Annotated[int, Option(min=0, max=65535, metavar="PORT", help="0 takes a free one.")]
 Brain = Annotated[
     Path | None,

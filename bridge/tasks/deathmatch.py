@@ -29,6 +29,7 @@ S....S.r..S....S
 class Deathmatch(Task):
     """Win among 2 to 16 players, with weapons and items to pick up."""
 
+    substeps = 4
     reward_scale = 2
     senses = (
         senses.Body(),

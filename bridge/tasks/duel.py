@@ -26,6 +26,7 @@ class Duel(Task):
     """Beat one opponent in a room with cover."""
 
     players = 2
+    substeps = 4
     reward_scale = 2
     controls = (
         controls.Walk(),
@@ -57,6 +58,12 @@ class Duel(Task):
     @override
     def spawn(self, game: Game, player: Avatar) -> None:
         player.arm(self.weapon, ammunition=round(10 * self.seconds))  # more than he can fire
+
+    @override
+    def step(self, game: Game) -> None:
+        for player in game.players:
+            if player.pickups:  # of a dropped weapon, which cuts his ammunition to the game's limit
+                self.spawn(game, player)
 
     @override
     def reward(self, game: Game) -> list[float]:

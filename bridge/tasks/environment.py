@@ -16,7 +16,7 @@ from bridge.env.metrics import Returns
 from bridge.tasks import site
 from bridge.tasks.controls import Keyboard
 from bridge.tasks.errors import TaskError, blame
-from bridge.tasks.game import Avatar, Game
+from bridge.tasks.game import Game
 from bridge.tasks.games import Games
 from bridge.tasks.picture import picture
 from bridge.tasks.rooms import item_count, lay_out
@@ -32,6 +32,7 @@ from quake2_quagent.server import FRAME_SECONDS, Server
 MAX_SERVERS = 128
 
 _STEP, _FIRST, _TERMINATED, _TRUNCATED = map(int, Status)
+_NUMBERS = float, int
 
 
 class TaskEnvironment(Environment):
@@ -147,6 +148,7 @@ class TaskEnvironment(Environment):
                 bots=len(own) * rules.players,
                 real_time=self._launch.real_time,
                 seed=derive(own[0], "engine"),
+                substeps=rules.substeps,
                 files=self._files,
                 folder=self._launch.quake2_folder,
             )
@@ -154,24 +156,30 @@ class TaskEnvironment(Environment):
             self._sites.append(site.Site(server, self._rooms, rules, games, own))
             self._site_of += [self._sites[-1]] * len(own)
 
-        self._tasks = [self._copy_task() for _ in seeds]
-        self._pairs = list(zip(self._tasks, games.each, strict=True))
+        tasks = [self._copy_task() for _ in seeds]
+        self._pairs = list(zip(tasks, games.each, strict=True))
         self._acts = type(self.task).step is not Task.step
         self._ending = set(range(self.games))
         self._waiting: dict[tuple[int, int], int] = {}  # the frames until each of the dead respawns
+        self._died = games.players["died"]
         self._keyboard = Keyboard(copy.deepcopy(rules.controls), games, rules.controlled)
         self._observations = np.zeros((self.games, rules.players, problem.inputs))
         ends = np.cumsum([len(sense.inputs) for sense in rules.senses])
         columns = np.split(self._observations, ends[:-1], axis=2)
-        self._senses = list(zip(copy.deepcopy(rules.senses), columns, strict=True))
+        senses = zip(copy.deepcopy(rules.senses), columns, strict=True)
+        self._readers = [sense.reader(games, own) for sense, own in senses]
         self._rewards = np.zeros((self.games, rules.players))
-        self._reward_rows = [(row[: self.players], row) for row in self._rewards]
+        self._reward_rows: list[Any] = [row.data for row in self._rewards]  # quick to write
         self._status = np.zeros(self.games, np.int64)
         other_rows = self.games * (rules.controlled - rules.learners)
         self._step, self._opponents_step = map(self._blank_step, (self.rows, other_rows))
         self._learners_did = self._step.did.reshape(self.games, self.players, -1)
         self._learners_actions = self._keyboard.actions[:, : self.players]
         self._returns = Returns(self.rows)
+        self._dealing, self._dealing_to_opponent = (
+            (self._observations, self._rewards, self._status, first, *step[:2], step.status)
+            for step, first in ((self._step, 0), (self._opponents_step, self.players))
+        )
         if rules.opponent:
             own = seeds_of(derive(seeds[0], "opponent"), other_rows)
             self.opponent = rules.opponent.build(problem, own)
@@ -192,7 +200,7 @@ class TaskEnvironment(Environment):
 
     def _ask(self, opponent: BatchController) -> None:
         step, keyboard = self._opponents_step, self._keyboard
-        self._deal(step, self.players)
+        _deal(*self._dealing_to_opponent)
         step.did[...] = opponent.act(*step)
         keyboard.actions[:, self.players :] = step.did.reshape(self.games, -1, self.problem.parts)
 
@@ -206,13 +214,17 @@ class TaskEnvironment(Environment):
             raise blame(error, self._rules.name) from error
         for each in self._sites:
             each.begin_step()
-        if any([each.end_step() for each in self._sites]):  # noqa: C419 (all must be waited for)
-            for game, index in np.argwhere(self._games.players["died"]).tolist():
-                self._waiting[game, index] = self._rules.respawn_frames
+        deaths = False
+        for each in self._sites:
+            deaths |= each.end_step()
+        if deaths:
+            for game, index in zip(*self._died.nonzero(), strict=True):
+                self._waiting[int(game), int(index)] = self._rules.respawn_frames
         self._ending = set()
-        self._read_senses()
+        for read in self._readers:
+            read()
         self._judge(starting)
-        if not self._deal(self._step, 0):
+        if not _deal(*self._dealing):
             self._refuse_numbers()
         self._ended = self._returns.add(self._step)
         if self._ending:
@@ -221,13 +233,9 @@ class TaskEnvironment(Environment):
 
     def _apply_rules(self, starting: set[int]) -> None:
         """Lets the task do all that it does before a frame."""
-        for (number, index), frames in list(self._waiting.items()):
-            self._waiting[number, index] -= 1
-            if not frames or number in starting:
-                del self._waiting[number, index]
-            if not frames and number not in starting:
-                self._revive(number, self._games[number].players[index])
-        for number in sorted(starting):
+        if self._waiting:
+            self._revive_the_dead(starting)
+        for number in sorted(starting) if starting else ():
             task, game = self._pairs[number]
             self._site_of[number].begin_episode(game)
             for player in game.players:
@@ -238,56 +246,54 @@ class TaskEnvironment(Environment):
                 if game.number not in starting:
                     task.step(game)
 
-    def _revive(self, number: int, player: Avatar) -> None:
-        task, game = self._pairs[number]
-        if player.dead or self._launch.real_time:  # a human may have respawned by himself
-            player.respawn()
-            task.spawn(game, player)
-
-    def _read_senses(self) -> None:
-        for sense, columns in self._senses:
-            try:
-                values: Any = sense.read(self._games)
-            except Exception as error:
-                raise blame(error, type(sense).__name__) from error
-            if getattr(values, "shape", None) != columns.shape:
-                values = _reshaped(values, columns.shape, type(sense).__name__)
-            columns[...] = values
+    def _revive_the_dead(self, starting: set[int]) -> None:
+        waiting, self._waiting = self._waiting, {}
+        for (number, index), frames in waiting.items():
+            task, game = self._pairs[number]
+            player = game.players[index]
+            # The task may have revived him itself; a human who did so has yet to be placed.
+            if number in starting or not (player.dead or self._launch.real_time):
+                continue
+            if frames:
+                self._waiting[number, index] = frames - 1
+            else:
+                player.respawn()
+                task.spawn(game, player)
 
     def _judge(self, starting: set[int]) -> None:
         """Asks the task for each game's rewards, and whether it has ended."""
-        status, last_frame = self._status.data, self._rules.frames
-        for (task, game), (learners, everyone) in zip(self._pairs, self._reward_rows, strict=True):
-            if game.number in starting:
-                everyone[:], status[game.number] = 0, _FIRST
+        status, last_frame, learners = self._status.data, self._rules.frames, range(self.players)
+        for number, (task, game) in enumerate(self._pairs):
+            if number in starting:
+                self._rewards[number], status[number] = 0, _FIRST
                 continue
             game.frames += 1
             try:
-                reward, terminated = task.reward(game), task.terminated(game)
-                ends = _TERMINATED if terminated else _TRUNCATED * (game.frames >= last_frame)
+                reward, terminated = task.reward(game), bool(task.terminated(game))
             except Exception as error:
                 raise blame(error, self._rules.name) from error
-            if isinstance(reward, float | int):
-                learners.fill(reward)
+            if isinstance(reward, _NUMBERS):
+                for index in learners:
+                    self._reward_rows[number][index] = reward
             else:
                 numbers = self._per_player(reward, "reward")
-                everyone[: len(numbers)] = numbers
-            status[game.number] = ends
-            if ends:
-                self._ending.add(game.number)
-
-    def _deal(self, step: Step, first_player: int) -> bool:
-        arrays = step.observations, step.rewards, step.status
-        return _deal(self._observations, self._rewards, self._status, first_player, *arrays)
+                self._rewards[number, : len(numbers)] = numbers
+            if terminated or game.frames >= last_frame:
+                status[number] = _TERMINATED if terminated else _TRUNCATED
+                self._ending.add(number)
+            else:
+                status[number] = _STEP
 
     def _per_player(self, given: Any, what: str) -> Floats:
         """A task's number or numbers, as one for each learner or for each player."""
-        with contextlib.suppress(TypeError, ValueError):
+        try:
             numbers = np.array(given, float)
-            if numbers.shape in ((self._rules.players,), (self.players,)):
-                return numbers
-            if given is not None and numbers.shape == ():
-                return np.full(self.players, numbers)
+        except (TypeError, ValueError):
+            numbers = np.empty(0)
+        if numbers.shape in ((self._rules.players,), (self.players,)):
+            return numbers
+        if numbers.shape == () and not isinstance(given, str | None):
+            return numbers.repeat(self.players)
         raise TaskError(
             f"{self._rules.name}'s {what} is {given!r:.60}; it must be a number, "
             f"or a list of {self._rules.players}, one for each player."
@@ -322,19 +328,6 @@ class TaskEnvironment(Environment):
             f"{self._rules.name}'s input {self.problem.names[where[-1]]!r} is "
             f"{self._observations[where]}; a sense must give finite numbers."
         )
-
-
-def _reshaped(values: Any, shape: tuple[int, ...], sense: str) -> Floats:
-    try:
-        array = np.array(values, float)
-    except (TypeError, ValueError):
-        array = None
-    if array is None or (array.shape != shape and (*array.shape, 1) != shape):
-        gave = f"{values!r:.40}" if array is None or not array.ndim else f"the shape {array.shape}"
-        raise TaskError(
-            f"{sense}.read gave {gave}; it must give numbers by game, player and input: {shape}."
-        )
-    return array.reshape(shape)
 
 
 @kernel

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from bridge.errors import BridgeError
 
-_CALLERS = {Path(__file__).with_name(name) for name in ("environment.py", "catalogue.py")}
+_CALLERS = {
+    Path(__file__).with_name(name) for name in ("catalogue.py", "environment.py", "senses.py")
+}
 
 
 class TaskError(BridgeError):

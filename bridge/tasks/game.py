@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from bridge.tasks.errors import TaskError
 from bridge.tasks.games import KEYS, PLAYER, RELEASED, Games
 from bridge.tasks.rooms import HALF_WIDTH, Room
 from quake2_quagent.frame import Thing
-from quake2_quagent.kinds import ITEMS, PLACEABLE, Category, Kind, kind_named
+from quake2_quagent.kinds import ITEMS, KINDS, PLACEABLE, Category, Kind, kind_named
 from quake2_quagent.level import ITEM_HEIGHT, REST_HEIGHT, Point
 from quake2_quagent.plan import CELL, Plan
 from quake2_quagent.server import FRAME_SECONDS, Server
@@ -21,7 +21,8 @@ MAX_HEALTH = 32_767
 SAFE_DISTANCE = 300
 """A player spawns at least this far from all others, if he can."""
 
-_RECORD: Any = np.ctypeslib.as_ctypes_type(PLAYER)  # read ten times as fast as a numpy record
+# Its fields are read several times as fast as a numpy record's.
+_RECORD = np.ctypeslib.as_ctypes_type(cast(Any, PLAYER))
 _GIVEN = tuple(kind for kind in Kind if kind.title)
 
 
@@ -217,7 +218,7 @@ class Game:
         """Clears all away for a new episode in that room. The environment calls this."""
         self.room, self.frames, self.goal, self._added = room, 0, None, 0
         self._games.offsets[self.number] = room.offset
-        self._games.things[self.number].view(np.uint8)[:] = 0
+        self._games.things[self.number].view(np.uint8).fill(0)
         self.server.restore(*room.box)
         for player in self.players:
             player._record.dead, player._record.frags, player._record.deaths = True, 0, 0
@@ -227,7 +228,7 @@ class Game:
     def _things(self, categories: Sequence[Category]) -> list[Thing]:
         rows = self._games.things[self.number]
         return [
-            Thing(id, owner, x, y, z, vx, vy, vz, Kind(kind), present)
+            Thing(id, owner, x, y, z, vx, vy, vz, KINDS[kind], present)
             for x, y, z, vx, vy, vz, _, id, kind, category, owner, _, present in rows[
                 : rows["kind"].argmin()
             ].tolist()

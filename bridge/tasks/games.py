@@ -53,14 +53,14 @@ def _animations() -> Integers:
     table[Kind.ROCKET_LAUNCHER] = 4, 12, 50, 54
     table[Kind.RAILGUN] = 3, 18, 56, 61
     table[Kind.BFG] = 8, 32, 55, 58
-    # These fire in every frame, so there is nothing to wait for.
-    table[Kind.MACHINEGUN] = 3, -2, 45, 49
-    table[Kind.CHAINGUN] = 4, -2, 61, 64
-    table[Kind.HYPERBLASTER] = 5, -2, 49, 53
+    table[Kind.MACHINEGUN] = 3, 5, 45, 49
+    table[Kind.CHAINGUN] = 4, 31, 61, 64
+    table[Kind.HYPERBLASTER] = 5, 20, 49, 53
     return table
 
 
 _ANIMATIONS = _animations()
+_AUTOMATIC = np.isin(list(Kind), [Kind.MACHINEGUN, Kind.CHAINGUN, Kind.HYPERBLASTER])
 
 
 class Games:
@@ -97,8 +97,9 @@ class Games:
 
 
 @kernel
-def steer(players: Records, keys: Records, moves: Records) -> None:
-    """Writes one server's moves from the keys of its games."""
+def steer(players: Records, keys: Records, moves: Records) -> bool:
+    """Writes one server's moves from the keys of its games, and says whether those are finite."""
+    total = 0.0
     for game in range(players.shape[0]):
         for index in range(players.shape[1]):
             player, key = players[game, index], keys[game, index]
@@ -112,6 +113,8 @@ def steer(players: Records, keys: Records, moves: Records) -> None:
             move.up = RUN if key.jump > 0 and move.up <= 0 else -RUN if key.crouch > 0 else 0.0
             move.attack = alive and key.fire > 0  # or the game would respawn him
             move.weapon = int(key.weapon) if alive else 0
+            total += key.forward + key.right + key.turn + key.look + key.weapon + pitch
+    return math.isfinite(total)
 
 
 @kernel
@@ -214,6 +217,8 @@ def _frames_to_wait(weapon: int, frame: int, frame_before: int) -> int:
         return int(raised - frame + 1)
     if frame > idled:
         return int(lowered - frame + 1 + _SPARE_FRAMES)
+    if frame <= fired and _AUTOMATIC[weapon]:
+        return 0
     # The frame after firing is also the first of idling, in which the weapon is ready.
     if frame <= fired or (frame == fired + 1 and frame_before == fired):
         return int(fired + 2 - frame)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from bridge.tasks.errors import TaskError
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.level import MAX_CELLS, REST_HEIGHT, Level, Point, load_level
@@ -48,6 +50,12 @@ class Room:
         (x0, y0, z0), (x1, y1, z1) = map(self.in_engine, self.bounds)
         return (x0 - 24, y0 - 24, z0), (x1 + 24, y1 + 24, z1)
 
+    @functools.cached_property
+    def _open_cells(self) -> set[tuple[int, int]]:
+        """Counted along x and y."""
+        assert isinstance(self.level, Plan)
+        return {(x, y) for x, y in np.argwhere(self.level.columns() != WALL).tolist()}
+
     def in_engine(self, point: Point) -> Point:
         """A point in the engine's coordinates."""
         return point[0] + self.offset[0], point[1] + self.offset[1], point[2]
@@ -55,11 +63,11 @@ class Room:
     def standing_point(self, given: Sequence[float]) -> Point:
         """An (x, y) or (x, y, z) as a point. No game may reach outside its room."""
         x, y, z = map(float, given if len(given) == 3 else (*given, REST_HEIGHT))
-        if isinstance(plan := self.level, Plan):
-            sides = -HALF_WIDTH, HALF_WIDTH
-            corners = (plan.cell_at(x + across, y + up) for across in sides for up in sides)
-            inside = math.isfinite(x + y) and all(plan[cell] != WALL for cell in corners)
-            inside = inside and REST_HEIGHT - 1 <= z <= HEIGHT - 32
+        if isinstance(self.level, Plan):
+            west, east = (x - HALF_WIDTH) // CELL, (x + HALF_WIDTH) // CELL
+            south, north = (y - HALF_WIDTH) // CELL, (y + HALF_WIDTH) // CELL
+            corners = {(west, south), (west, north), (east, south), (east, north)}
+            inside = corners <= self._open_cells and REST_HEIGHT - 1 <= z <= HEIGHT - 32
         else:
             inside = all(
                 a < at < b

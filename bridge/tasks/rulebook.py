@@ -52,6 +52,9 @@ class Rulebook:
         self.frames = round(seconds / FRAME_SECONDS)
         delay = number(f"{name}'s respawn_seconds", task.respawn_seconds, 0, math.inf)
         self.respawn_frames = round(min(delay, MAX_SECONDS + 1) / FRAME_SECONDS)
+        self.substeps = whole(f"{name}'s substeps", task.substeps, 1, 100)
+        if 100 % self.substeps:
+            raise TaskError(f"{name}'s substeps must divide 100, as 1, 2, 4 and 10 do.")
         self.pool = load_pool(task.level, task.spawn_points, self.players, name)
 
         self.senses = self._listed(task.senses, Sense, "senses")

@@ -6,7 +6,8 @@ times in seconds and angles in radians. What is not in sight reads 0 throughout.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from typing_extensions import override
 
 from bridge.tasks import sensing
 from bridge.tasks.controls import COMMON_WEAPONS
-from bridge.tasks.errors import TaskError
+from bridge.tasks.errors import TaskError, blame
 from bridge.tasks.games import Games
 from bridge.tasks.sensing import BODY, LENGTH, NEIGHBOUR, THREAT
 from controllers.parameters import number, whole
@@ -67,18 +68,58 @@ class Sense:
         """The values by game, player and input; the last axis may be left out for one input."""
         raise NotImplementedError(f"{type(self).__name__} must define read(self, games)")
 
+    def reader(self, games: Games, out: Floats) -> Callable[[], None]:
+        """What an environment calls at each step to have the values put in `out`."""
+        return partial(self._read_into, games, out)
 
-class Body(Sense):
+    def _read_into(self, games: Games, out: Floats) -> None:
+        name = type(self).__name__
+        try:
+            values = self.read(games)
+        except Exception as error:
+            raise blame(error, name) from error
+        try:
+            array = np.asarray(values, float)
+        except (TypeError, ValueError):
+            array = np.zeros(())
+        if array.shape != out.shape and (*array.shape, 1) != out.shape:
+            gave = f"the shape {array.shape}" if array.ndim else f"{values!r:.40}"
+            raise TaskError(
+                f"{name}.read gave {gave}; it must give numbers by game, player and input: "
+                f"{out.shape}."
+            )
+        out[...] = array.reshape(out.shape)
+
+
+class _Compiled(Sense):
+    """A sense that is one kernel, which writes straight into the observations."""
+
+    @override
+    def read(self, games: Games) -> Floats:
+        out = np.empty((*games.players.shape, len(self.inputs)))
+        self._bound(games, out)()
+        return out
+
+    @override
+    def reader(self, games: Games, out: Floats) -> Callable[[], None]:
+        overridden = type(self).read is not _Compiled.read
+        return super().reader(games, out) if overridden else self._bound(games, out)
+
+    def _bound(self, games: Games, out: Floats) -> Callable[[], None]:
+        raise NotImplementedError
+
+
+class Body(_Compiled):
     """The player's own health, armour, velocity, view, stance, and the wait for his weapon."""
 
     inputs, sighted = BODY, ()
 
     @override
-    def read(self, games: Games) -> Floats:
-        return sensing.body(games.players)
+    def _bound(self, games: Games, out: Floats) -> Callable[[], None]:
+        return partial(sensing.body, out, games.players)
 
 
-class Weapons(Sense):
+class Weapons(_Compiled):
     """For each weapon, whether it is `held`, and its `ammunition` in fifties if he owns it."""
 
     sighted = ()
@@ -93,11 +134,11 @@ class Weapons(Sense):
         }
 
     @override
-    def read(self, games: Games) -> Floats:
-        return sensing.weapons(games.players, self._kinds)
+    def _bound(self, games: Games, out: Floats) -> Callable[[], None]:
+        return partial(sensing.weapons, out, games.players, self._kinds)
 
 
-class _Nearest(Sense):
+class _Nearest(_Compiled):
     """The nearest things of some kinds that are in line of sight, within `fov` degrees."""
 
     def __init__(
@@ -122,8 +163,8 @@ class _Nearest(Sense):
         )
 
     @override
-    def read(self, games: Games) -> Floats:
-        return sensing.nearest(games.players, games.things, *self._arguments)
+    def _bound(self, games: Games, out: Floats) -> Callable[[], None]:
+        return partial(sensing.nearest, out, games.players, games.things, *self._arguments)
 
 
 class Players(_Nearest):
@@ -176,7 +217,7 @@ class Items(_Nearest):
         super().__init__(name or label, kinds, _PLACE, count, reach, fov)
 
 
-class Threat(Sense):
+class Threat(_Compiled):
     """The most pressing projectile that is in sight and approaching, as a dodger needs it.
 
     It will pass in `time` seconds, so far to the `right` of a player who faces it and so far `up`
@@ -187,11 +228,11 @@ class Threat(Sense):
     sighted = (Category.PROJECTILE,)
 
     @override
-    def read(self, games: Games) -> Floats:
-        return sensing.threat(games.players, games.things)
+    def _bound(self, games: Games, out: Floats) -> Callable[[], None]:
+        return partial(sensing.threat, out, games.players, games.things)
 
 
-class Goal(Sense):
+class Goal(_Compiled):
     """Where `game.goal` is, through any wall, placed as in `Players`. `reach` caps the distance."""
 
     sighted = ()
@@ -202,11 +243,11 @@ class Goal(Sense):
         self.inputs = {f"goal.{name}": bounds[name] for name in _PLACE[1:]}
 
     @override
-    def read(self, games: Games) -> Floats:
-        return sensing.goal(games.players, games.goals, self._reach)
+    def _bound(self, games: Games, out: Floats) -> Callable[[], None]:
+        return partial(sensing.goal, out, games.players, games.goals, self._reach)
 
 
-class Rays(Sense):
+class Rays(_Compiled):
     """A fan of rays: each one's `distance`, then each one's `label`, the `Category` it hit.
 
     One row is level, starts at the waist, and goes clockwise all round from straight ahead, or from
@@ -247,8 +288,10 @@ class Rays(Sense):
         }
 
     @override
-    def read(self, games: Games) -> Floats:
-        return sensing.rays(games.hits, self.first_ray, len(self.rays), self._reach, self._labels)
+    def _bound(self, games: Games, out: Floats) -> Callable[[], None]:
+        return partial(
+            sensing.rays, out, games.hits, self.first_ray, len(self.rays), self._reach, self._labels
+        )
 
 
 def _fan(columns: int, fov: float) -> Floats:
@@ -263,5 +306,4 @@ def _camera(columns: int, rows: int, fov: float) -> Floats:
     pixel = 2 * math.tan(math.radians(fov) / 2) / columns
     down, across = np.indices((rows, columns)).reshape(2, -1)
     right, up = (across - (columns - 1) / 2) * pixel, ((rows - 1) / 2 - down) * pixel
-    ways: Floats = np.array([np.ones(rows * columns), right, up])
-    return ways / np.sqrt(1 + right**2 + up**2)
+    return np.array([np.ones(rows * columns), right, up] / np.sqrt(1 + right**2 + up**2))

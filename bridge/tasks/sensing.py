@@ -1,4 +1,4 @@
-"""The kernels behind the built-in senses. Each gives an array by game, player and input."""
+"""The kernels behind the built-in senses. Each fills in `out`, by game, player and input."""
 
 import math
 
@@ -75,11 +75,10 @@ def _placed(
 
 
 @kernel
-def body(players: Records) -> Floats:
+def body(out: Floats, players: Records) -> None:
     """The inputs of `BODY`."""
-    out = np.empty((*players.shape, len(_BODY_BOUNDS)))
     for game, index in np.ndindex(players.shape):
-        me = players[game, index]
+        me: Record = players[game, index]
         forward, right = _turned(me, me.vx, me.vy)
         values = (
             *(me.health / 100, me.armour / 100, forward / LENGTH, right / LENGTH, me.vz / LENGTH),
@@ -87,25 +86,23 @@ def body(players: Records) -> Floats:
         )
         for place in range(len(values)):
             out[game, index, place] = _within(_BODY_BOUNDS, place, values[place])
-    return out
 
 
 @kernel
-def weapons(players: Records, kinds: Integers) -> Floats:
+def weapons(out: Floats, players: Records, kinds: Integers) -> None:
     """Held and ammunition, for each row of a weapon and what it uses up."""
-    out = np.empty((*players.shape, 2 * len(kinds)))
     for game, index in np.ndindex(players.shape):
-        me = players[game, index]
+        me: Record = players[game, index]
         for row in range(len(kinds)):
             weapon, ammunition = kinds[row, 0], kinds[row, 1]
             left = me.inventory[ammunition] / FULL_AMMUNITION if ammunition else 1.0
             out[game, index, 2 * row] = me.weapon == weapon
             out[game, index, 2 * row + 1] = min(1.0, max(0.0, left)) * (me.inventory[weapon] > 0)
-    return out
 
 
 @kernel
 def nearest(
+    out: Floats,
     players: Records,
     things: Records,
     wanted: NDArray[np.bool_],
@@ -113,14 +110,15 @@ def nearest(
     count: int,
     reach: float,
     least_cos: float,
-) -> Floats:
+) -> None:
     """Some `features` of `NEIGHBOUR`, for each of the nearest things whose kind is `wanted`."""
-    out = np.zeros((*players.shape, count * len(features)))
+    out[:] = 0
     squares = np.empty(things.shape[1])
     for game, index in np.ndindex(players.shape):
-        me, rows = players[game, index], 0
+        me: Record = players[game, index]
+        rows = 0
         while things[game, rows].kind:
-            thing = things[game, rows]
+            thing: Record = things[game, rows]
             squares[rows] = math.inf
             if wanted[thing.kind] and thing.owner != index and thing.seen_by >> index & 1:
                 x, y = thing.x - me.x, thing.y - me.y
@@ -139,7 +137,6 @@ def nearest(
             for column, feature in enumerate(features):
                 value = _within(_NEIGHBOUR_BOUNDS, feature, values[feature])
                 out[game, index, rank * len(features) + column] = value
-    return out
 
 
 @kernel
@@ -158,13 +155,14 @@ def _describe(me: Record, thing: Record) -> tuple[float, ...]:
 
 
 @kernel
-def threat(players: Records, things: Records) -> Floats:
+def threat(out: Floats, players: Records, things: Records) -> None:
     """The inputs of `THREAT`."""
-    out = np.zeros((*players.shape, len(_THREAT_BOUNDS)))
+    out[:] = 0
     for game, index in np.ndindex(players.shape):
-        me, soonest = players[game, index], math.inf
+        me: Record = players[game, index]
+        soonest = math.inf
         for row in range(things.shape[1]):
-            shot = things[game, row]
+            shot: Record = things[game, row]
             if not shot.kind:
                 break
             hostile = shot.category == Category.PROJECTILE.value and shot.owner != index
@@ -187,29 +185,25 @@ def threat(players: Records, things: Records) -> Floats:
             values = 1.0, time, right / LENGTH, up / LENGTH, sin, cos
             for place in range(len(values)):
                 out[game, index, place] = _within(_THREAT_BOUNDS, place, values[place])
-    return out
 
 
 @kernel
-def goal(players: Records, goals: Floats, reach: float) -> Floats:
+def goal(out: Floats, players: Records, goals: Floats, reach: float) -> None:
     """The distance, sin, cos, bearing and up of each game's goal."""
-    out = np.zeros((*players.shape, 5))
+    out[:] = 0
     for game, index in np.ndindex(players.shape):
         if not math.isnan(goals[game, 0]):
             values = _placed(players[game, index], goals[game, 0], goals[game, 1], goals[game, 2])
             out[game, index, 0] = min(reach / LENGTH, values[0])
             for place in range(1, len(values)):
                 out[game, index, place] = min(1.0, max(-1.0, values[place]))
-    return out
 
 
 @kernel
-def rays(hits: Floats, first: int, count: int, reach: float, labels: bool) -> Floats:
+def rays(out: Floats, hits: Floats, first: int, count: int, reach: float, labels: bool) -> None:
     """The distances of some rays, and then their labels if those are wanted."""
-    out = np.empty((hits.shape[0], hits.shape[1], count * (1 + labels)))
     for game, index in np.ndindex(hits.shape[:2]):
         for ray in range(count):
             out[game, index, ray] = hits[game, index, 0, first + ray] * (reach / LENGTH)
             if labels:
                 out[game, index, count + ray] = hits[game, index, 1, first + ray]
-    return out

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bridge.tasks.errors import TaskError
 from bridge.tasks.game import MAX_ADDED_ITEMS, Game
 from bridge.tasks.games import Games, absorb, steer
 from bridge.tasks.rooms import Room
@@ -73,7 +74,10 @@ class Site:
 
     def begin_step(self) -> None:
         """Starts a frame with the keys as they are."""
-        steer(*self._steering)
+        if not steer(*self._steering):
+            raise TaskError(
+                f"{self._rules.name} or one of its controls set a key that is not finite."
+            )
         self.server.begin_step()
 
     def end_step(self) -> bool:

@@ -52,6 +52,9 @@ class Task:
     """How long the dead stay dead; `math.inf` for good."""
     spawn_points: Sequence[Sequence[float]] | None = None
     """Where players start, in place of the level's own points."""
+    substeps: int = 1
+    """The pieces of a frame's movement. With 1 a player is at full speed at once; with 4 he gathers
+    it much as a human's does, and the engine takes longer."""
     reward_scale: float = 1
     """The size of a large reward."""
 

@@ -145,10 +145,23 @@ static void think_bot(Edict *bot, const Move *move) {
     }
 }
 
+/* The game would respawn a bot a second after his death, somewhere of its choice, for a press of
+   the trigger just before it. So unless he presses it now, the game is not shown him. */
+static void run_game_frame(void) {
+    enum { DYING_FRAMES = 8 };
+    for (int n = human_slots + 1; n <= slot_count; n++) {
+        slots[n].frames_dead = slots[n].was_out ? slots[n].frames_dead + 1 : 0;
+        if (slots[n].frames_dead > DYING_FRAMES && !shared->moves[n].buttons) edict(n)->in_use = 0;
+    }
+    stock.run_frame();
+    for (int n = human_slots + 1; n <= slot_count; n++)
+        if (slots[n].life) edict(n)->in_use = 1;
+}
+
 static void step(void) {
     for (int n = human_slots + 1; n <= slot_count; n++)
         if (slots[n].life) think_bot(edict(n), &shared->moves[n]);
-    stock.run_frame();
+    run_game_frame();
     report_frame();
     /* Cleared now and not at the start, since humans move and shoot between frames. */
     explosion_count = 0;

@@ -4,7 +4,7 @@ enum { MAX_WORDS = 16, MAX_USERINFO = 512 };
 
 typedef struct {
     int life; /* 0 while the slot is empty */
-    int was_out, covered;
+    int was_out, covered, frames_dead;
     int heard, frames_heard; /* a human's input: in this frame, and since the last status bar */
     int earlier_frags;     /* the game's count starts again at each revival */
     int attacker, pickups; /* in this frame */

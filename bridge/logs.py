@@ -1,6 +1,7 @@
 """Log set-up: readable on a terminal, JSON on request, always on standard error."""
 
 import contextlib
+import io
 import logging
 import sys
 
@@ -9,6 +10,7 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 
 
 def configure(*, json: bool = False, level: int = logging.INFO) -> None:
+    """Sends the log to standard error, from this level up."""
     processors: list[Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso" if json else "%Y-%m-%d %H:%M:%S", utc=json),
@@ -36,6 +38,12 @@ class _StandardError:
             sys.stderr.write(line + "\n")
 
     debug = info = warning = error = critical = exception = write
+
+
+def tolerate_any_text() -> None:
+    """Has standard output escape what its encoding lacks, as standard error does."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def printable(text: str) -> str:

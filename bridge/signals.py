@@ -5,7 +5,9 @@ import sys
 
 
 def termination_signals() -> list[signal.Signals]:
-    """SIGHUP comes when the terminal closes, and is left alone under nohup."""
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+    """SIGBREAK is Ctrl+Break. SIGHUP comes when the terminal closes, but not under nohup."""
+    if sys.platform == "win32":
+        return [signal.SIGTERM, signal.SIGBREAK]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         return [signal.SIGTERM, signal.SIGHUP]
     return [signal.SIGTERM]

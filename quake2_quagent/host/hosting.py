@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 
 from quake2_quagent import protocol
+from quake2_quagent.accepting import keep_accepting
 from quake2_quagent.engine.launcher import LOOPBACK
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.host.config import Config, Placement
@@ -228,6 +229,7 @@ async def open_host(
         host.address, host.port, *_ = listener.getsockname()
         try:
             loop = asyncio.get_running_loop()
+            keep_accepting(loop)
             accepting = await loop.create_server(
                 lambda: BotConnection(host), sock=listener, backlog=MAX_CONNECTIONS
             )

@@ -1,7 +1,10 @@
 """The signals, besides Ctrl+C, on which a command winds down in order."""
 
+import contextlib
 import signal
 import sys
+import threading
+from collections.abc import Iterator
 
 
 def termination_signals() -> list[signal.Signals]:
@@ -11,3 +14,33 @@ def termination_signals() -> list[signal.Signals]:
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         return [signal.SIGTERM, signal.SIGHUP]
     return [signal.SIGTERM]
+
+
+@contextlib.contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Holds Ctrl+C or a termination back until the block ends, and lists it meanwhile.
+
+    A second one gets through at once.
+    """
+    received: list[int] = []
+    numbers = [signal.SIGINT, *termination_signals()]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    handlers = {n: handler for n in numbers if callable(handler := signal.getsignal(n))}
+
+    def restore() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    def note(number: int, _frame: object) -> None:
+        received.append(number)
+        restore()
+
+    for number in handlers:
+        signal.signal(number, note)
+    try:
+        yield received
+    finally:
+        restore()
+    if received:
+        signal.raise_signal(received[0])

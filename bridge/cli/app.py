@@ -20,6 +20,7 @@ from bridge.cli import (
     run,
     serve,
     sessions,
+    train,
     ut2004,
 )
 from bridge.signals import termination_signals
@@ -35,6 +36,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(engine.engine)
+app.command()(train.train)
 app.command()(run.run)
 app.command()(play.play)
 app.command()(replay.replay)

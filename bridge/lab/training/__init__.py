@@ -1,0 +1,1 @@
+"""Training one learner on one task."""

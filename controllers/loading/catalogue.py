@@ -46,7 +46,7 @@ class BuiltIn:
             own = {key: parameters[key] for key in keywords(factory).keys() & parameters}
             return factory(problem, seeds, *parts, **own)
 
-        parts = []
+        parts = [name] if self is ONNX else []
         if self.socket in parameters:
             parts.append(make(_ADAPTERS[self.socket], parameters[self.socket]))
         elif self.senses:
@@ -89,8 +89,12 @@ BUILT_INS = {
     ),
     "ppo": BuiltIn("a neural network that all agents train, for any task", "controllers.ppo:Ppo"),
 }
+ONNX = BuiltIn("a policy that was trained elsewhere", "controllers.onnx_policy:OnnxPolicy")
+"""What plays any FILE.onnx."""
 
 
 def find(name: str) -> BuiltIn | None:
     """The built-in of that name, if there is one."""
+    if name.endswith(".onnx"):
+        return ONNX
     return BUILT_INS.get("sarn-40" if _SIZED.fullmatch(name) else name)

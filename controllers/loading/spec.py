@@ -85,6 +85,8 @@ class Spec(Named):
                 raise ControllerError(f"{self.name} has no parameter {key!r}; {cure}")
             for inner in given.keys() & NESTED:
                 given[inner].check()
+            if built_in is catalogue.ONNX:
+                pkgutil.resolve_name("controllers.onnx_policy:open_model")(self.name)
             self.plug_in_classes()
             return
         try:

@@ -97,6 +97,8 @@ def train(
         with named.open(1, launch) as sample:
             problem = sample.problem
         spec = _choose_learner(controller, saved) or default_for(problem)
+        if spec.name.endswith(".onnx"):
+            raise BridgeError(f"{spec.name} cannot learn here; score it with `tickbridge run`.")
         if spec.lacks_state_hook(problem):
             raise BridgeError(
                 f"{spec.name} keeps nothing that a brain could hold; give it state() and "

@@ -31,10 +31,12 @@ DIAGNOSTICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fracti
 VF_COEF = 0.5
 MAX_GRAD_NORM = 0.5
 LOG_STD_RANGE = (-4.0, 0.0)
+MAX_LOG_RATIO = 2.0
+"""An action that the engine imposed may have been most unlikely, and must not swamp a batch."""
 ADVANTAGE_FLOOR = 0.01
 """Added to the spread of advantages, so that mere noise is not blown up once all goes well."""
-CLIP_SCORE = 5.0
-"""Normalised inputs are cut at this many standard deviations, and rewards at twice as many."""
+CLIP_INPUT, CLIP_REWARD = 5.0, 10.0
+"""In standard deviations: the input's own, and the discounted return's."""
 OUTLIER = 100.0
 """No value counts as more standard deviations than this, or one could swamp the statistics."""
 TICKS, TRANSITIONS, UPDATES = range(3)
@@ -46,6 +48,7 @@ class Settings(NamedTuple):
 
     learning_rate: float
     anneal_steps: float
+    """The rate falls with the root of 1 + steps / this, as no last step is known to aim at."""
     gamma: float
     gae_lambda: float
     clip_coef: float
@@ -124,8 +127,8 @@ class Ppo(BatchController):
         gamma: float = 0.98,
         gae_lambda: float = 0.9,
         clip_coef: float = 0.2,
-        ent_coef: float = 0.01,
-        n_steps: int = 32,
+        ent_coef: float = 0.005,
+        n_steps: int = 16,
         n_epochs: int = 4,
         batch_size: int = 2048,
         minibatch_size: int = 256,
@@ -253,7 +256,7 @@ def _new_learner(problem: Problem, weights: int) -> Learner:
     return Learner(
         np.array(problem.discrete, np.int64),
         np.column_stack([np.ones_like(low), low / 2 + high / 2, spread**2]),
-        np.array([[1.0, 0.0, problem.reward_scale**2]]),
+        np.array([[1.0, 0.0, np.clip(problem.reward_scale, 1e-9, 1e30) ** 2]]),
         np.zeros((2, weights), np.float32),
         np.zeros(3, np.int64),
         np.zeros(len(DIAGNOSTICS)),
@@ -264,11 +267,15 @@ def _new_learner(problem: Problem, weights: int) -> Learner:
 
 
 @kernel
+def _clip(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
+
+
+@kernel
 def _update_moments(moments: Floats, index: int, value: float) -> None:
     """Welford's running mean and variance."""
     count, mean, variance = moments[index, 0] + 1, moments[index, 1], moments[index, 2]
-    limit = OUTLIER * math.sqrt(variance)
-    deviation = min(max(value - mean, -limit), limit)
+    deviation = _clip(value - mean, OUTLIER * math.sqrt(variance))
     moments[index, 0] = count
     moments[index, 1] = mean + deviation / count
     moments[index, 2] = (variance + deviation**2 / count) * (1 - 1 / count)
@@ -312,8 +319,7 @@ def _log_prob(outputs: Singles, action: Singles, sizes: Integers, log_std: Singl
 @kernel
 def _normalise(moments: Floats, observation: Floats, out: Singles) -> None:
     for i in range(len(out)):
-        score = (observation[i] - moments[i, 1]) / math.sqrt(moments[i, 2])
-        out[i] = min(max(score, -CLIP_SCORE), CLIP_SCORE)
+        out[i] = _clip((observation[i] - moments[i, 1]) / math.sqrt(moments[i, 2]), CLIP_INPUT)
 
 
 @kernel
@@ -340,7 +346,8 @@ def _record(
             rollouts.discounted[row] = 0.0
             continue
         rollouts.rewards[row, now] = rewards[row]
-        rollouts.discounted[row] = gamma * rollouts.discounted[row] + rewards[row]
+        reward = _clip(rewards[row], OUTLIER * math.sqrt(learner.return_moments[0, 2]))
+        rollouts.discounted[row] = gamma * rollouts.discounted[row] + reward
         _update_moments(learner.return_moments, 0, rollouts.discounted[row])
         # Credit goes to what was done. A draw beyond the range counts as done if its end was.
         action = rollouts.actions[row, now]
@@ -383,7 +390,7 @@ def _choose(
             drawn = outputs[row, start + part] + temperature * math.exp(log_std) * noise
             rollouts.chosen[row, len(sizes) + part] = drawn
             rollouts.log_std[row, part] = log_std
-            actions[row, len(sizes) + part] = min(max(drawn, -1.0), 1.0)
+            actions[row, len(sizes) + part] = _clip(drawn, 1.0)
         for i in range(outputs.shape[1]):
             rollouts.outputs[row, i] = outputs[row, i]
     return actions
@@ -446,7 +453,7 @@ def _hand_over(
         if status[after] == Status.FIRST.value or status[before] >= Status.TERMINATED.value:
             advantage = 0.0  # no step lies between the two
             continue
-        reward = min(max(rollouts.rewards[row, after] / scale, -2 * CLIP_SCORE), 2 * CLIP_SCORE)
+        reward = _clip(rollouts.rewards[row, after] / scale, CLIP_REWARD)
         future = 0.0 if status[after] == Status.TERMINATED.value else values[after, 0]
         delta = reward + settings.gamma * future - values[before, 0]
         advantage = delta + settings.gamma * settings.gae_lambda * advantage
@@ -501,7 +508,8 @@ def _loss_gradient(
     gradient.log_std.fill(0)
     for row in range(count):
         action, advantage = batch.actions[row], (batch.advantages[row] - mean) / spread
-        log_ratio = min(_log_prob(outputs[row], action, sizes, log_std) - batch.log_probs[row], 2.0)
+        log_prob = _log_prob(outputs[row], action, sizes, log_std)
+        log_ratio = min(log_prob - batch.log_probs[row], MAX_LOG_RATIO)
         ratio = math.exp(log_ratio)
         limited = min(max(ratio, 1 - settings.clip_coef), 1 + settings.clip_coef)
         policy_loss -= min(ratio * advantage, limited * advantage)

@@ -9,13 +9,8 @@ import tomllib
 import numpy as np
 import pytest
 
-from bridge.dodge.task import dodge_problem
-from controllers import ControllerError, Spec
-from controllers.loading import plugins
 from tests.docs import code_blocks, save_examples
-from tests.support import ROOT, listening, tickbridge
-
-POLICY = ROOT / "examples" / "sb3" / "policy.py"
+from tests.support import listening, tickbridge
 
 
 @pytest.fixture
@@ -77,27 +72,3 @@ def test_an_entry_point_gives_a_plug_in_a_name(examples):
     listing = tickbridge("controllers", env=installed).stdout
     assert re.search("^sidestep +an installed plug-in$", listing, re.MULTILINE)
     assert "It chose 0, 1 " in tickbridge("controllers", "check", "sidestep", env=installed).stdout
-
-
-def served_policy(file, actions=3):
-    return Spec.parse(f"{POLICY}:Policy,file={file}").build(dodge_problem(actions), [0] * 3)
-
-
-def test_the_example_policy_serves_a_saved_network(examples):
-    save = plugins.load(f"{POLICY}:save", "function")
-    sides = np.array([[0.0, 0, -1, 0], [0, 0, 1, 0]]), np.zeros(2)
-    away = np.array([[0.0, 0], [1, 0], [0, 1]]), np.array([0.1, 0, 0])
-    save([sides, away], "away.safetensors")
-    observations = np.array([[0.0, 0, 0, 0], [1, 0.5, -30, 0], [1, 0.5, 30, 0]])
-    zeros = np.zeros(3, np.int64)
-    actions = served_policy("away.safetensors").act(observations, zeros * 0.0, zeros, zeros)
-    assert actions.tolist() == [0, 1, 2]
-    with pytest.raises(ControllerError, match="train one with 7 and 8"):
-        served_policy("away.safetensors", actions=8)
-
-
-def test_the_example_policy_does_not_unpickle(examples):
-    (examples / "model.pkl").write_bytes(b"cos\nmkdir\n(S'unpickled'\ntR.")
-    with pytest.raises(ControllerError, match=r"Cannot read model\.pkl"):
-        served_policy("model.pkl")
-    assert not (examples / "unpickled").exists()

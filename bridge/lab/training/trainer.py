@@ -94,8 +94,7 @@ def train(
     with contextlib.ExitStack() as stack:
         lock = stack.enter_context(_locked(Path(brain))) if brain is not None else None
         saved = Brain.read(lock.path) if lock and lock.path.exists() else None
-        with named.open(1, launch) as sample:
-            problem = sample.problem
+        problem = named.build().problem
         spec = _choose_learner(controller, saved) or default_for(problem)
         if spec.name.endswith(".onnx"):
             raise BridgeError(f"{spec.name} cannot learn here; score it with `tickbridge run`.")

@@ -10,6 +10,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from bridge.errors import BridgeError
+from bridge.lab.tables import write_csv
 from bridge.storage.container import check_version, damaged
 from bridge.storage.files import write_atomically
 
@@ -17,7 +18,7 @@ FORMAT = 2
 RECORD, TABLE, PLOT = "training.json", "curve.csv", "curve.png"
 PANELS_ACROSS = 3
 
-Point = dict[str, float]
+Point = dict[str, int | float]
 """One stretch of training: `steps` and `seconds` at its end, the number of `episodes` that ended
 in it, the mean `reward` of a step, those episodes' mean metrics, and the learner's diagnostics."""
 
@@ -49,16 +50,11 @@ class CurveFolder:
 
     def write(self, curve: Sequence[Point]) -> None:
         """Writes the earlier points and these."""
-        from bridge.lab.folder import inert, write_csv
-
         points = self._joined(curve)
         record = _Record(FORMAT, self._training, points)
         write_atomically(self._path / RECORD, msgspec.json.encode(record))
         names = columns(points)
-        rows = (
-            [f"{point[name]:.15g}" if name in point else "" for name in names] for point in points
-        )
-        write_csv(self._path / TABLE, [*map(inert, names)], rows)
+        write_csv(self._path / TABLE, names, ([*map(point.get, names)] for point in points))
 
     def draw(self, curve: Sequence[Point], title: str) -> None:
         """Plots everything against the steps, a panel each."""

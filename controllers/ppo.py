@@ -153,11 +153,11 @@ class Ppo(BatchController):
         self._rollouts = _new_rollouts(problem, self.agents, whole("n_steps", n_steps, 1, 4096))
         self._window = _new_batch(problem, batch_size)
         self._learner = _new_learner(problem, self.keep("weights", self._networks.flat).size)
-        groups = {"rollouts": self._rollouts, "window": self._window, "learner": self._learner}
-        for group, arrays in groups.items():
-            for name in set(arrays._fields) - {"sizes"}:
-                below = 1 << 62 if name == "counts" else None
-                self.keep(f"{group}.{name}", getattr(arrays, name), below=below)
+        for group in self._learner, self._rollouts, self._window:
+            for name, array in group._asdict().items():
+                if name != "sizes":  # which the problem decides
+                    below = 1 << 50 if name == "counts" else None
+                    self.keep(f"{type(group).__name__.lower()}.{name}", array, below=below)
         self._learning: Future[None] | None = None
         self._load_kernels()
 

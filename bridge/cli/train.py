@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from bridge.lab.training.trainer import Training
 
 REPORTS = 10
+SCORES = {"return": "return", "overall": "fitness", "reward": "reward a step"}
 CHART_WIDTH, CHART_HEIGHT = 60, 10
 
 
@@ -95,9 +96,7 @@ def train(
 
 def _score_name(curve: "list[Point]") -> str:
     """What best shows progress: the episodes' own score or, while none has ended, the reward."""
-    return next(
-        name for name in ("return", "fitness", "reward") if any(name in point for point in curve)
-    )
+    return next(name for name in SCORES if any(name in point for point in curve))
 
 
 def _report(points: "list[Point]") -> str:
@@ -107,8 +106,7 @@ def _report(points: "list[Point]") -> str:
     scored = [point for point in points if name in point]
     weights = [point["episodes"] for point in scored] if name != "reward" else None
     score = fmean([point[name] for point in scored], weights)
-    label = "reward a step" if name == "reward" else name
-    return f"{last['steps']:>13,} steps {last['seconds']:6.0f} s   {label} {score:.4g}"
+    return f"{last['steps']:>13,} steps {last['seconds']:6.0f} s   {SCORES[name]} {score:.4g}"
 
 
 def _summary(training: "Training", brain: Path) -> str:
@@ -137,7 +135,7 @@ def _chart(curve: "list[Point]") -> list[str]:
     levels = np.linspace(line.max(), line.min(), CHART_HEIGHT)
     nearest = abs(line - levels[:, None]).argmin(axis=0)
     return [
-        f"{name:>10}",
+        f"{SCORES[name]:>10}",
         *(
             f"{level:10.4g} |" + "".join(np.where(nearest == row, "*", " ")).rstrip()
             for row, level in enumerate(levels)

@@ -113,9 +113,7 @@ def train(
         environment = stack.enter_context(against.open(games, launch))
         _check_agents(saved, spec, environment)
         learner = spec.build(problem, seeds_of(own_seed, environment.rows))
-        header = BrainHeader(
-            str(spec), problem, learner.agents, training_id, before, learner.version
-        )
+        header = BrainHeader(str(spec), problem, learner.agents, training_id, before)
         folder = stack.enter_context(open_folder(Path(out), training_id, before)) if out else None
         trainer = _Trainer(environment, learner, header, lock, folder, progress)
         if against is not named:
@@ -204,7 +202,7 @@ class _Trainer:
     ) -> None:
         self._environment, self._learner, self._header = environment, learner, header
         self._lock, self._folder, self._progress = lock, folder, progress
-        self.file = lock and lock.path
+        self.file = lock.path if lock else None
         self.curve: list[Point] = []
         self.steps = self.saved_points = 0
         self._episodes: list[Episode] = []

@@ -12,6 +12,7 @@ from PIL import Image
 import tickbridge as api
 from bridge.errors import BridgeError
 from bridge.lab.training import self_play, trainer
+from bridge.lab.training.trainer import train
 from controllers import ControllerError
 from controllers.ppo import DIAGNOSTICS
 from tests.bridge.daemon.support import Peer
@@ -71,7 +72,7 @@ def test_the_command_learns_and_keeps_its_curve(folder):
 def test_a_seed_decides_the_brain_with_or_without_a_second_thread(folder, monkeypatch):
     for name, seed, threaded_rows in ("a", 1, 1), ("b", 1, 1000), ("c", 2, 1):
         monkeypatch.setattr(trainer, "THREADED_ROWS", threaded_rows)
-        api.train(POLE, name, steps=2000, seed=seed)
+        train(POLE, name, steps=2000, seed=seed)
     a, b, c = ((folder / name).read_bytes() for name in "abc")
     assert a == b != c
 
@@ -79,14 +80,14 @@ def test_a_seed_decides_the_brain_with_or_without_a_second_thread(folder, monkey
 def test_going_on_plays_other_episodes_with_any_number_of_games(folder):
     Counter.first_inputs.clear()
     for games in 4, 4, 2:
-        training = api.train(POLE, "c.brain", controller=Counter, steps=200, games=games)
+        training = train(POLE, "c.brain", controller=Counter, steps=200, games=games)
     assert training.brain.state["ticks"] == 51 + 51 + 101
     assert len(set(Counter.first_inputs)) == len(Counter.first_inputs) > 30
 
 
 def test_it_takes_a_class_inside_a_running_loop_and_gives_tables():
     async def cell():
-        return api.train(POLE, controller=Counter, steps=np.int64(400), games=2, out="out")
+        return train(POLE, controller=Counter, steps=np.int64(400), games=2, out="out")
 
     training = asyncio.run(cell())
     assert pd.DataFrame(training.curve).steps.iloc[-1] == 400
@@ -99,17 +100,17 @@ def test_it_takes_a_class_inside_a_running_loop_and_gives_tables():
     [(None, "planner", 1), ("q-learning", "q-learning", 1), ("ppo", "ppo", 64)],
 )
 def test_a_short_training_on_dodge_still_has_a_score(controller, name, games):
-    training = api.train("dodge", "d.brain", controller=controller, steps=64)
+    training = train("dodge", "d.brain", controller=controller, steps=64)
     assert (training.controller, training.games, training.total_steps) == (name, games, 64)
-    assert 0 < training.metrics["fitness"] <= 1
-    assert api.train("dodge", "d.brain", steps=64).controller == name
+    assert 0 < training.metrics["overall"] <= 1
+    assert train("dodge", "d.brain", steps=64).controller == name
 
 
 def test_a_brain_can_start_another_and_have_parameters_changed(folder):
-    api.train(POLE, "a.brain", controller="ppo,hidden=8", steps=640)
+    train(POLE, "a.brain", controller="ppo,hidden=8", steps=640)
     before = (folder / "a.brain").read_bytes()
     for _ in range(2):
-        copy = api.train(POLE, "b.brain", controller="a.brain,learning_rate=0", steps=640)
+        copy = train(POLE, "b.brain", controller="a.brain,learning_rate=0", steps=640)
     assert (copy.controller, copy.total_steps) == ("ppo,hidden=8,learning_rate=0", 1280)
     assert (folder / "a.brain").read_bytes() == before
     original = api.Brain.read(folder / "a.brain")
@@ -140,16 +141,16 @@ def test_an_interrupt_waits_for_the_learners_step_to_end(folder):
             return super().act(*step)
 
     with pytest.raises(KeyboardInterrupt):
-        api.train(POLE, "c.brain", controller=Interrupted, games=1)
+        train(POLE, "c.brain", controller=Interrupted, games=1)
     assert api.Brain.read(folder / "c.brain").state["ticks"] == 21
 
 
 def test_a_brain_that_a_daemon_or_a_training_has_is_refused():
     def second_training(_point=None):
         with pytest.raises(BridgeError, match="is being trained"):
-            api.train("dodge", "d.brain", steps=1)
+            train("dodge", "d.brain", steps=1)
 
-    api.train("dodge", "d.brain", controller="q-learning", steps=1, progress=second_training)
+    train("dodge", "d.brain", controller="q-learning", steps=1, progress=second_training)
     with listening("serve", "--brain", "d.brain") as (_, port), Peer(port) as peer:
         assert peer.hello()["tag"] == "welcome"
         second_training()
@@ -160,7 +161,7 @@ def test_a_file_that_is_replaced_meanwhile_is_kept_and_so_is_the_training(folder
         (folder / "p.brain").write_text("someone's")
 
     with pytest.raises(BridgeError, match="was replaced"):
-        api.train(POLE, "p.brain", steps=640, progress=replace_it)
+        train(POLE, "p.brain", steps=640, progress=replace_it)
     assert (folder / "p.brain").read_text() == "someone's"
     (beside,) = folder.glob("p.*.brain")
     assert steps_in(beside)
@@ -190,10 +191,10 @@ def test_what_would_spoil_a_brain_or_its_curve_is_refused(folder, changes, cause
 
     monkeypatch.setattr(trainer.CurveFolder, "draw", lambda *_: None)
     settings = {"task": POLE, "brain": "s.brain", "controller": "sarn-5", "steps": 5, "out": "out"}
-    api.train(**settings)
+    train(**settings)
     before = contents()
     with pytest.raises((BridgeError, ControllerError), match=cause):
-        api.train(**settings | changes)
+        train(**settings | changes)
     assert contents() == before
 
 
@@ -208,7 +209,7 @@ def test_self_is_one_of_the_learners_earlier_copies(monkeypatch):
             ages[self.frozen].append(self.ticks.item())
             return super().act(*step)
 
-    training = api.train("duel,opponent=self,seconds=2", controller=Aging, steps=200, games=2)
+    training = train("duel,opponent=self,seconds=2", controller=Aging, steps=200, games=2)
     assert training.task == "duel,opponent=self,seconds=2"
     assert {"frags", "deaths"} < training.metrics.keys()
     lags = np.array(ages[False][1:101]) - ages[True][:100]

@@ -67,9 +67,9 @@ class OnnxPolicy(BatchController):
         scores = ends[-1] + problem.continuous
         if outputs.shape[1] not in (problem.parts, scores):
             raise ControllerError(
-                f"The first output of {self._file} has {outputs.shape[1]} number(s) a row, and this "
-                f"task needs {problem.parts} (the action) or {scores} (a score for each choice); "
-                "use the task and parameters that it was trained on."
+                f"The first output of {self._file} has {outputs.shape[1]} number(s) a row, and "
+                f"this task needs {problem.parts} (the action) or {scores} (a score for each "
+                "choice); use the task and parameters that it was trained on."
             )
         if outputs.shape[1] == scores and not np.isnan(outputs).any():
             *parts, reals = np.split(outputs, ends[1:], axis=1)

@@ -106,7 +106,7 @@ def _report(points: "list[Point]") -> str:
     scored = [point for point in points if name in point]
     weights = [point["episodes"] for point in scored] if name != "reward" else None
     score = fmean([point[name] for point in scored], weights)
-    return f"{last['steps']:>13,} steps {last['seconds']:6.0f} s   {SCORES[name]} {score:.4g}"
+    return f"{last['steps']:>13,} steps {last['elapsed']:6.0f} s   {SCORES[name]} {score:.4g}"
 
 
 def _summary(training: "Training", brain: Path) -> str:

@@ -16,7 +16,7 @@ def build(problem=MIXED, rows=16, frozen=False, **parameters):
 
 
 def play(controller, ticks, reward, performed=lambda chosen, random: chosen, scale=1.0):
-    """A task without ends, whose reward depends on the last inputs and action. Gives the rewards."""
+    """The rewards in an endless task, where each depends on the last inputs and action."""
     random, rows = np.random.default_rng(0), controller.agents
     did, earned, status, rewards = controller.actions, np.zeros(rows), np.full(rows, FIRST), []
     for _ in range(ticks):

@@ -19,8 +19,8 @@ RECORD, TABLE, PLOT = "training.json", "curve.csv", "curve.png"
 PANELS_ACROSS = 3
 
 Point = dict[str, int | float]
-"""One stretch of training: `steps` and `seconds` at its end, the number of `episodes` that ended
-in it, the mean `reward` of a step, those episodes' mean metrics, and the learner's diagnostics."""
+"""One stretch of training: `steps` and seconds `elapsed` at its end, the number of `episodes`
+that ended in it, a step's mean `reward`, those episodes' mean metrics, and the diagnostics."""
 
 
 def columns(curve: Sequence[Point]) -> list[str]:
@@ -63,7 +63,7 @@ class CurveFolder:
         from bridge.lab import style
 
         points = self._joined(curve)
-        names = [name for name in columns(points) if name not in ("steps", "seconds", "episodes")]
+        names = [name for name in columns(points) if name not in ("steps", "elapsed", "episodes")]
         rows = math.ceil(len(names) / PANELS_ACROSS)
         with (chart := style.Chart(rows, PANELS_ACROSS, height=0.6 + 1.9 * rows)) as panels:
             for axes, name in zip(panels, names, strict=False):
@@ -78,8 +78,8 @@ class CurveFolder:
         write_atomically(self._path / PLOT, chart.png)
 
     def _joined(self, curve: Sequence[Point]) -> list[Point]:
-        before = self._earlier[-1]["seconds"] if self._earlier else 0.0
-        later = (point | {"seconds": round(before + point["seconds"], 3)} for point in curve)
+        before = self._earlier[-1]["elapsed"] if self._earlier else 0.0
+        later = (point | {"elapsed": round(before + point["elapsed"], 3)} for point in curve)
         return [*self._earlier, *later]
 
     def _read(self, steps: int) -> list[Point]:
@@ -89,7 +89,7 @@ class CurveFolder:
                 data = file.read_bytes()
                 check_version(msgspec.json.decode(data, type=_Version).format, FORMAT, str(file))
                 record = msgspec.json.decode(data, type=_Record)
-                reached, _ = record.curve[-1]["steps"], record.curve[-1]["seconds"]
+                reached, _ = record.curve[-1]["steps"], record.curve[-1]["elapsed"]
             except (ValueError, LookupError) as error:
                 raise damaged(str(file)) from error
             if record.training == self._training and reached <= steps:

@@ -130,7 +130,7 @@ def train(
         environment.games,
         trainer.steps,
         before + trainer.steps,
-        trainer.curve[-1]["seconds"],
+        trainer.curve[-1]["elapsed"],
         metrics,
         trainer.file,
         trainer.curve,
@@ -253,15 +253,16 @@ class _Trainer:
     def _add_point(self) -> None:
         point: Point = {
             "steps": self._header.ticks + self.steps,
-            "seconds": round(time.monotonic() - self._started, 3),
+            "elapsed": round(time.monotonic() - self._started, 3),
             "episodes": len(self._episodes),
             "reward": self._rewards / max(1, self._rewarded),
         }
         insight = self._learner.insight().items()
         diagnostics = {name: float(value) for name, value in insight if not value.ndim}
-        for name, value in (*means(self._episodes).items(), *diagnostics.items()):
-            if math.isfinite(value):
-                point.setdefault(name, value)
+        for source, figures in ("episode", means(self._episodes)), ("learner", diagnostics):
+            for name, value in figures.items():
+                if math.isfinite(value):
+                    point[f"{source}_{name}" if name in point else name] = value
         self.curve.append(point)
         self._episodes, self._rewards, self._rewarded = [], 0.0, 0
         if self._progress:

@@ -44,7 +44,7 @@ class Counter(api.BatchController):
         return self.actions
 
     def insight(self, agent=0):
-        return {"=ticks": self.ticks}
+        return {"=ticks": self.ticks, "steps": self.ticks}
 
 
 def steps_in(path):
@@ -63,7 +63,7 @@ def test_the_command_learns_and_keeps_its_curve(folder):
     curve = pd.read_csv("out/curve.csv")
     assert len(curve) == 200
     assert curve.steps.is_monotonic_increasing
-    assert curve.seconds.is_monotonic_increasing
+    assert curve.elapsed.is_monotonic_increasing
     assert {"return", "reward", *DIAGNOSTICS} < set(curve)
     assert Image.open("out/curve.png").width > 1000
     assert (folder / "p.brain").stat().st_size < 300_000
@@ -92,7 +92,7 @@ def test_it_takes_a_class_inside_a_running_loop_and_gives_tables():
     training = asyncio.run(cell())
     assert pd.DataFrame(training.curve).steps.iloc[-1] == 400
     assert pd.json_normalize(training.as_json())["metrics.return"].item() > 5
-    assert "'=ticks" in pd.read_csv("out/curve.csv")
+    assert {"'=ticks", "learner_steps"} < set(pd.read_csv("out/curve.csv"))
 
 
 @pytest.mark.parametrize(

@@ -52,11 +52,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'tickbridge' has no attribute {name!r}")
     home = importlib.import_module(_HOMES[name])
-    return (
-        home
-        if home.__name__.endswith(f".{name}") and not hasattr(home, name)
-        else getattr(home, name)
-    )
+    return getattr(home, name, home)  # `senses` and `controls` are whole modules
 
 
 def __dir__() -> list[str]:

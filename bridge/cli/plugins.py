@@ -1,18 +1,13 @@
 """`tickbridge controllers`."""
 
 import textwrap
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from bridge.cli import options
 from bridge.errors import BridgeError
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from controllers.loading.check import Finding
 
 WIDEST = 100
 
@@ -47,11 +42,10 @@ def controllers(context: typer.Context) -> None:
 @app.command()
 def check(
     name: Annotated[str, Argument(metavar="NAME[,KEY=VALUE...]", help="As for --controller.")],
+    task: options.OptionalTask = None,
     inputs: Annotated[
         int | None,
-        Option(
-            min=1, max=4096, help="Try a problem with this many inputs instead of the dodge task."
-        ),
+        Option(min=1, max=4096, help="Make up a problem with this many inputs instead."),
     ] = None,
     actions: Annotated[int, Option(min=1, max=4096, help="How many there are to choose from.")] = 3,
     seed: options.Seed = 0,
@@ -60,40 +54,26 @@ def check(
     ] = 300,
 ) -> None:
     """Try a controller's actions, seeding, saving and speed on made-up ticks."""
-    from bridge.dodge.task import dodge_problem
-    from controllers import Problem, Spec
+    from bridge.storage.resolving import resolve_controller
+    from bridge.tasks.catalogue import TaskSpec
+    from controllers import Problem
     from controllers.loading import check
 
-    problem = Problem((-1.0,) * inputs, (1.0,) * inputs, actions) if inputs else None
-    findings = check.check(Spec.parse(name), problem or dodge_problem(actions), seed or 0)
+    if task and inputs:
+        raise BridgeError("A task has inputs of its own; give either --task or --inputs.")
+    if inputs:
+        problem = Problem((-1.0,) * inputs, (1.0,) * inputs, actions)
+    else:
+        problem = TaskSpec.of(task or f"dodge,actions={actions}").build().problem
+    findings = check.check(resolve_controller(name), problem, seed or 0)
     failed = []
-    while finding := _next_finding(findings, timeout):
+    while finding := check.next_finding(findings, timeout):
         verdict, style = _VERDICTS[finding.passed]
         _print_entry(f"{verdict:9}{finding.check}", style, 36, finding.detail)
         if finding.passed is False:
             failed.append(finding.check)
     if failed:
         raise BridgeError(f"{name} failed: {'; '.join(failed)}.")
-
-
-def _next_finding(findings: "Iterator[Finding]", timeout: float) -> "Finding | None":
-    import contextlib
-    import os
-    import sys
-    import threading
-
-    def give_up() -> None:
-        advice = "see whether the controller hangs, or raise --timeout"
-        print(f"tickbridge: A check had not ended after {timeout:g} s; {advice}.", file=sys.stderr)
-        os._exit(1)  # nothing else ends a call that never returns
-
-    watchdog = threading.Timer(timeout, give_up)
-    watchdog.start()
-    try:
-        with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints is no result
-            return next(findings, None)
-    finally:
-        watchdog.cancel()
 
 
 _VERDICTS = {True: ("ok", "green"), False: ("FAILED", "bold red"), None: ("skipped", "dim")}

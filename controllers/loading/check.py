@@ -1,5 +1,9 @@
 """Tries a controller against its contract, on made-up ticks."""
 
+import contextlib
+import os
+import sys
+import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -47,6 +51,23 @@ def check(spec: Spec, problem: Problem, seed: int = 0) -> Iterator[Finding]:
         yield _find("same alone and in a batch", trial.in_a_batch, repeats.passed)
     yield _find("save and load", trial.save_and_load, repeats.passed)
     yield _find("time per tick", trial.time_per_tick, valid.passed)
+
+
+def next_finding(findings: Iterator[Finding], timeout: float) -> Finding | None:
+    """Runs the next check, and ends the whole process if that takes too long."""
+
+    def give_up() -> None:
+        advice = "see whether the controller hangs, or raise --timeout"
+        print(f"tickbridge: A check had not ended after {timeout:g} s; {advice}.", file=sys.stderr)
+        os._exit(1)  # nothing else ends a call that never returns
+
+    watchdog = threading.Timer(timeout, give_up)
+    watchdog.start()
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints is no result
+            return next(findings, None)
+    finally:
+        watchdog.cancel()
 
 
 def _find(name: str, attempt: Callable[[], str], possible: bool | None) -> Finding:

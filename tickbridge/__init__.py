@@ -7,11 +7,13 @@ from tickbridge import _shadowing
 
 if TYPE_CHECKING:
     from bridge.gym.parallel import parallel_env
+    from bridge.lab.running import run
+    from bridge.lab.training.trainer import train
     from bridge.storage.brain import Brain
     from bridge.tasks import controls, senses
     from bridge.tasks.game import Avatar, Game
     from bridge.tasks.task import Task
-    from controllers import BatchController, Controller, Problem, Status
+    from controllers import BatchController, Controller, Discretiser, Problem, Status, Stimulant
     from quake2_quagent.kinds import Kind
     from quake2_quagent.plan import Plan
 
@@ -20,15 +22,19 @@ _HOMES = {
     "BatchController": "controllers",
     "Brain": "bridge.storage.brain",
     "Controller": "controllers",
+    "Discretiser": "controllers",
     "Game": "bridge.tasks.game",
     "Kind": "quake2_quagent.kinds",
     "Plan": "quake2_quagent.plan",
     "Problem": "controllers",
     "Status": "controllers",
+    "Stimulant": "controllers",
     "Task": "bridge.tasks.task",
     "controls": "bridge.tasks.controls",
     "parallel_env": "bridge.gym.parallel",
+    "run": "bridge.lab.running",
     "senses": "bridge.tasks.senses",
+    "train": "bridge.lab.training.trainer",
 }
 
 __all__ = [
@@ -36,15 +42,19 @@ __all__ = [
     "BatchController",
     "Brain",
     "Controller",
+    "Discretiser",
     "Game",
     "Kind",
     "Plan",
     "Problem",
     "Status",
+    "Stimulant",
     "Task",
     "controls",
     "parallel_env",
+    "run",
     "senses",
+    "train",
 ]
 
 

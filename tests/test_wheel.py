@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.docs import save_examples
 from tests.quake2_quagent.support import require_quake2
 from tests.support import ROOT
 
@@ -49,3 +50,11 @@ def test_the_wheel_holds_every_file_and_runs_the_demo_and_quake2(installed):
     (cell,) = json.loads(run(installed, "run", "--engine", "quake2", "--runs", "2", "--json"))
     assert (cell["engine"], cell["runs"]) == ("quake2", 2)
     assert 0 < cell["overall"] < 1
+
+
+def test_the_manuals_own_task_runs_from_the_wheel(installed):
+    require_quake2()
+    save_examples("tasks.md", installed.parent)
+    options = "--controller random --no-baselines --runs 2 --steps 2000 --workers 1 --json"
+    (cell,) = json.loads(run(installed, "run", "--task", "hill.py:Hill", *options.split()))
+    assert 0 < cell["metrics"]["held"] == pytest.approx(cell["metrics"]["return"])

@@ -20,6 +20,7 @@ from bridge.cli import (
     run,
     serve,
     sessions,
+    tasks,
     train,
     ut2004,
 )
@@ -44,6 +45,7 @@ app.command()(lab.analyse)
 app.command()(lab.reproduce)
 app.command()(doctor.doctor)
 app.add_typer(plugins.app, name="controllers")
+app.add_typer(tasks.app, name="tasks")
 app.add_typer(sessions.app, name="sessions")
 app.add_typer(quagent.app, name="quagent")
 app.add_typer(ut2004.app, name="ut2004")

@@ -7,6 +7,8 @@ from bridge.arena.experiment import Experiment
 from bridge.errors import BridgeError
 from bridge.lab.job import AnyJob, Job
 from bridge.lab.scores import AnyScore
+from bridge.storage.brain import Brain
+from bridge.storage.resolving import from_brain
 from controllers import ControllerError, Spec
 from controllers.seeds import nth_seed
 
@@ -127,13 +129,19 @@ def vary(controllers: Sequence[Spec], variation: str) -> list[list[Spec]]:
         variants = [controller]
         try:
             if not _sets(controller, key):
-                variants = [controller.with_texts({key: value}).settled() for value in values]
+                variants = [_variant(controller, key, value) for value in values]
         except ControllerError as error:
             refusals.append(error)
         varied.append(variants)
     if refusals and len(refusals) == sum(not _sets(spec, key) for spec in controllers):
         raise refusals[0]
     return varied
+
+
+def _variant(controller: Spec, key: str, value: str) -> Spec:
+    variant = controller.with_texts({key: value}).settled()
+    # A brain refuses a parameter that was settled when it was made.
+    return from_brain(variant.brain, variant) if isinstance(variant.brain, Brain) else variant
 
 
 def _sets(controller: Spec, key: str) -> bool:

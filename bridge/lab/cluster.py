@@ -10,19 +10,15 @@ import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from importlib.metadata import version
+from operator import methodcaller
 from typing import Any, Self, TypeVar
 
+from operator import methodcaller
 from typing_extensions import override
 
 from bridge.errors import BridgeError
 from bridge.lab import pickling
-from bridge.lab.executor import (
-    Executor,
-    check_in_worker,
-    distinct_controllers,
-    distinct_tasks,
-    usual_timeout,
-)
+from bridge.lab.executor import Executor, call, check_controllers, distinct_tasks
 from bridge.lab.job import AnyJob
 from bridge.lab.shipping import Shipment
 from bridge.lab.worker import POLL_SECONDS, Worker
@@ -88,9 +84,8 @@ class Cluster(Executor):
                 found = f"tickbridge {theirs}" if isinstance(theirs, str) else "no tickbridge"
                 raise BridgeError(f"The worker {worker} has {found}; install {ours} there.")
         for job in distinct_tasks(jobs):
-            self._check_engine(job, timeout or usual_timeout(job))
-        for job in distinct_controllers(jobs):
-            check_in_worker(job, self, timeout)
+            call(self, methodcaller("check_engine"), job, timeout)
+        check_controllers(self, jobs, timeout)
 
     @override
     def slots(self) -> int:
@@ -110,20 +105,11 @@ class Cluster(Executor):
 
     @override
     def submit(self, action: Callable[[AnyJob], T], job: AnyJob, timeout: float) -> Future[T]:
-        call = pickling.dumps(functools.partial(self._shipments[job].deliver, action))
+        pickled = pickling.dumps(functools.partial(self._shipments[job].deliver, action))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            future: Future[T] = self._executor.submit(_call_in_child, call, timeout)
+            future: Future[T] = self._executor.submit(_call_in_child, pickled, timeout)
         return future
-
-    def _check_engine(self, job: AnyJob, timeout: float) -> None:
-        checked = self.submit(type(job).check_engine, job, timeout)
-        if not wait([checked], self._patience + timeout).done:
-            raise BridgeError(
-                f"No worker at {self._address} was free within {self._patience + timeout:g} s; "
-                "add one, or try again later."
-            )
-        checked.result()
 
     def _count_threads(self) -> int:
         if self._client.status == "running":
@@ -147,9 +133,9 @@ def _check_address(address: str) -> None:
 def _call_in_child(function: bytes, timeout: float) -> Any:
     """A Dask worker cannot end one of its threads, so a run gets a process that can be ended."""
     host, worker = _dask.get_worker(), getattr(_thread, "worker", None)
-    if worker is None or not worker.alive:
-        if worker:
-            worker.stop()
+    if worker and not worker.alive:
+        worker.stop()
+    if not (worker and worker.alive):
         worker = _thread.worker = Worker()
     task, reply = host.state.tasks[host.get_current_task()], worker.call(function, timeout)
     while not wait([reply], POLL_SECONDS).done:

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from bridge.errors import BridgeError
 from bridge.lab.batch import Batch, Cell
 from bridge.lab.executor import Attempt, Executor, attempt, distinct_tasks, usual_timeout
+from bridge.lab.worker import POLL_SECONDS
 
-POLL_SECONDS = 0.25
 SHARE_SECONDS = 0.4
 """How long a share of two-minute runs should take: long enough for the mock to gain from playing
 them together, short enough to keep the cores level and to lose little when interrupted."""

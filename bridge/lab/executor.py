@@ -5,7 +5,7 @@ import functools
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -16,7 +16,7 @@ from bridge.errors import BridgeError
 from bridge.lab.job import AnyJob
 from bridge.lab.origins import is_installed, is_ours
 from bridge.lab.scores import AnyScore
-from bridge.lab.worker import StalledError, WorkerDiedError
+from bridge.lab.worker import POLL_SECONDS, StalledError, WorkerDiedError
 from controllers import ControllerError
 from quake2_quagent.errors import Quake2Error
 
@@ -59,22 +59,29 @@ def attempt(seeds: Sequence[int], job: AnyJob) -> Attempt:
         return Attempt(job.run(seeds), time.perf_counter() - started)
 
 
-def check_in_worker(job: AnyJob, executor: Executor, timeout: float | None) -> None:
-    """Raises what would be wrong with the controller in every run."""
-    timeout = timeout or usual_timeout(job)
-    try:
-        executor.submit(_check_controller, job, timeout).result()
-    except StalledError:
-        raise BridgeError(
-            f"{job.controller.label} was not built within {timeout:g} s; --timeout allows more."
-        ) from None
-    except WorkerDiedError:
-        pass  # perhaps for one seed alone; the runs will tell
+def call(executor: Executor, action: Callable[[AnyJob], T], job: AnyJob, timeout: float | None) -> T:
+    """Has one action done where the runs are made, and waits for it."""
+    future = executor.submit(action, job, timeout or usual_timeout(job))
+    while not wait([future], POLL_SECONDS).done:
+        executor.slots()  # raises once a cluster has lost all its workers
+    return future.result()
 
 
-def distinct_controllers(jobs: Sequence[AnyJob]) -> list[AnyJob]:
-    """One job for each controller on each task. An experiment changes nothing for it."""
-    return list({(job.task, job.controller): job for job in jobs}.values())
+def check_controllers(executor: Executor, jobs: Sequence[AnyJob], timeout: float | None) -> None:
+    """Raises what would be wrong with a controller in every run. Plug-ins are built in a worker."""
+    for job in {(job.task, job.controller): job for job in jobs}.values():
+        if job.controller.built_in:
+            job.check_controller()
+            continue
+        try:
+            call(executor, _check_controller, job, timeout)
+        except StalledError as error:
+            raise BridgeError(
+                f"{job.controller.label} was not built within {error.args[0]:g} s; "
+                "--timeout allows more."
+            ) from None
+        except WorkerDiedError:
+            pass  # perhaps for one seed alone; the runs will tell
 
 
 def distinct_tasks(jobs: Sequence[AnyJob]) -> list[AnyJob]:

@@ -58,12 +58,14 @@ class ResultsFolder:
         self.path = path
         self._formats, self._title = formats, title
 
-    def controllers(self, title: str) -> list[str]:
-        """Those that were asked for on a task or experiment."""
+    def controllers(self, job: AnyJob) -> list[str]:
+        """Those that were asked for on the job's task or, if it is new, on the others of its kind."""
         if not (self.path / MANIFEST).exists():
             return []
-        task = read_manifest(self.path / MANIFEST).tasks.get(title)
-        return [name for name, cell in task.controllers.items() if cell.asked] if task else []
+        tasks = read_manifest(self.path / MANIFEST).tasks
+        alike = [task for task in tasks.values() if type(task.job("")) is type(job)]
+        chosen = [tasks[job.title]] if job.title in tasks else alike
+        return [name for task in chosen for name, cell in task.controllers.items() if cell.asked]
 
     @contextlib.contextmanager
     def keeping(self, batch: Batch, brain_file: Path | None = None) -> Iterator[None]:
@@ -77,9 +79,11 @@ class ResultsFolder:
                 cell.failures.clear()  # they are tried again
                 self._admit(manifest, batch, cell, brain_file)
             manifest.seeds = max(manifest.seeds, batch.seeds, key=len)
+            whole = self._whole(manifest)
             self._write(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
             yield
-            self._write_results(self._whole(manifest))
+            self._read_journal(whole)
+            self._write_results(whole)
 
     def add(self, cell: Cell, runs: Sequence[int]) -> None:
         """Notes runs that have ended."""
@@ -135,7 +139,7 @@ class ResultsFolder:
             )
 
     def _whole(self, manifest: Manifest) -> Batch:
-        """All that the folder holds, whichever part of it the last command named."""
+        """All the folder's cells, whichever of them the last command named."""
         stored = [
             (task.job(name), controller)
             for task in manifest.tasks.values()
@@ -145,7 +149,6 @@ class ResultsFolder:
         batch = Batch(jobs, len(manifest.seeds), manifest.seed, baselines=False)
         for cell, (_, controller) in zip(batch.cells, stored, strict=True):
             cell.asked, cell.label = controller.asked, controller.label
-        self._read_journal(batch)
         return batch
 
     def _read_journal(self, batch: Batch) -> None:
@@ -224,6 +227,5 @@ def _can_go_on(stored: StoredController) -> bool:
     """Whether new runs would be made just as the stored ones were."""
     sources = stored.sources
     if sources.from_format_1:
-        # Its runs of one brain shared a generator, and those of a plug-in shared its class.
-        return not sources.brain and not sources.plug_in_code
+        return not sources.brain  # whose runs all drew from the brain's own generator
     return stored.release == version("tickbridge")

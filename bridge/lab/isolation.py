@@ -13,6 +13,7 @@ import numpy as np
 
 from bridge.lab import pickling, user_files
 from controllers.loading.naming import Named
+from controllers.loading.plugins import FILE_MODULES
 
 T = TypeVar("T")
 
@@ -40,6 +41,20 @@ def imported_anew(files: Collection[Path]) -> Iterator[None]:
     finally:
         _remove_modules(files)
         sys.modules.update(before)
+
+
+@contextlib.contextmanager
+def plug_ins_forgotten() -> Iterator[None]:
+    """Undoes the imports of plug-ins, which a notebook's next batch may find edited or replaced."""
+    path, before = sys.path.copy(), sys.modules.copy()
+    try:
+        yield
+    finally:
+        new = sys.modules.keys() - before.keys()
+        files = (Path(str(sys.modules[n].__file__)) for n in new if n.startswith(FILE_MODULES))
+        removed = _remove_modules({own for f in files for own in user_files.with_neighbours(f)})
+        sys.modules.update({name: before[name] for name in removed.keys() - new})
+        sys.path[:] = path
 
 
 def _remove_modules(files: Collection[Path]) -> dict[str, ModuleType]:

@@ -41,7 +41,8 @@ class Sources(Struct, omit_defaults=True):
             *map(user_files.digest, user_files.code_files([part])),
             *map(pickling.fingerprint, user_files.given_classes(part)),
         ]
-        data = {name: user_files.digest(Path(name)) for name in user_files.data_files(part)}
+        files = *user_files.data_files(part), *user_files.inner_files(part)
+        data = {name: user_files.digest(Path(name)) for name in files}
         return cls(sorted(code), list(map(_brain_digest, _brains(part))), data)
 
     def changes(self, now: "Sources", brain_file: Path | None) -> list[str]:

@@ -14,7 +14,7 @@ from bridge.lab.batch import Batch, vary
 from bridge.lab.job import DEFAULT_STEPS, AnyJob, Job, TaskJob
 from bridge.storage.brain import Brain
 from bridge.storage.resolving import SUFFIX, ControllerLike, from_brain, resolve_controller
-from bridge.tasks.catalogue import TaskSpec
+from bridge.tasks.catalogue import GYMNASIUM, TaskSpec
 from controllers import Spec
 from controllers.loading.naming import spell
 from controllers.loading.spec import default_for
@@ -67,8 +67,7 @@ class Grid:
         """A job for each task and experiment, whose controller is yet to be chosen."""
         common: dict[str, Any] = {"frozen": self.frozen, "games": self.games, "launch": self.launch}
         jobs: list[AnyJob] = []
-        for given in self.tasks or ["dodge"]:
-            task = TaskSpec.of(given)
+        for task in dict.fromkeys(map(TaskSpec.of, self.tasks or ["dodge"])):
             if task.task_class() is Dodge:
                 for dodge in self._dodges(task, controllers):
                     setting = (
@@ -79,14 +78,16 @@ class Grid:
                     )
                     jobs.append(Job(*setting, task=task, steps=self.steps or 0, **common))
             else:
-                task, steps = task.settled(), self.steps or DEFAULT_STEPS
-                engine = task.build().engine
-                jobs.append(
-                    TaskJob(engine, task=task, controller=Spec("idle"), steps=steps, **common)
-                )
+                jobs.append(self._task_job(task.settled(), common))
         if not any(isinstance(job, Job) for job in jobs):
             self._refuse_dodge_options(jobs)
         return jobs
+
+    def _task_job(self, task: TaskSpec, common: dict[str, Any]) -> TaskJob:
+        built: Any = task.build()
+        if task.name.startswith(GYMNASIUM):
+            task = replace(task, code=built.portable_class())
+        return TaskJob(built.engine, task, Spec("idle"), steps=self.steps or DEFAULT_STEPS, **common)
 
     def _dodges(self, task: TaskSpec, controllers: Sequence[Spec]) -> list[Any]:
         """One for each experiment. The task's own parameters go before the options."""
@@ -123,7 +124,7 @@ class Grid:
 
         varied = {variation.partition("=")[0].strip() for variation in self.variations}
         specs = []
-        for name in ResultsFolder(out).controllers(job.title):
+        for name in ResultsFolder(out).controllers(job):
             if not (spec := Spec.parse(name)).built_in:
                 raise BridgeError(
                     f"{out} holds runs of {name}, and a folder cannot have a file loaded; "
@@ -140,6 +141,8 @@ class Grid:
                 f"Give one --label for each controller, in their order: "
                 f"{len(controllers)}, not {len(self.labels)}."
             )
+        if len(set(self.labels)) < len(self.labels):
+            raise BridgeError("Two controllers have the same --label; give each its own.")
         labelled = list(zip(controllers, self.labels or [""] * len(controllers), strict=True))
         for variation in self.variations:
             key = variation.partition("=")[0].strip()

@@ -13,7 +13,7 @@ from typing_extensions import override
 
 from bridge.errors import BridgeError
 from bridge.lab import pickling
-from bridge.lab.executor import Executor, check_in_worker, distinct_controllers, distinct_tasks
+from bridge.lab.executor import Executor, check_controllers, distinct_tasks
 from bridge.lab.job import AnyJob
 from bridge.lab.worker import Worker
 
@@ -54,11 +54,7 @@ class Pool(Executor):
     def prepare(self, jobs: Sequence[AnyJob], timeout: float | None = None) -> None:
         for job in distinct_tasks(jobs):
             job.check_engine()
-        for job in distinct_controllers(jobs):
-            if job.controller.built_in:
-                job.check_controller()
-            else:
-                check_in_worker(job, self, timeout)
+        check_controllers(self, jobs, timeout)
 
     @override
     def slots(self) -> int:

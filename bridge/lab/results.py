@@ -142,7 +142,7 @@ def _fitness_table(summaries: list[Summary]) -> TextTable:
 
 
 def _return_table(summaries: list[Summary]) -> TextTable:
-    names = [name for name in metric_names([s.cell for s in summaries]) if name != "return"]
+    names = [n for n in metric_names([s.cell for s in summaries]) if n not in ("return", "length")]
     rows = []
     for summary in summaries:
         metrics = summary.metrics()

@@ -12,6 +12,7 @@ from bridge.errors import BridgeError
 from bridge.lab.batch import Batch
 from bridge.lab.dispatch import Listener, run_batch
 from bridge.lab.executor import Executor
+from bridge.lab.isolation import plug_ins_forgotten
 from bridge.lab.planning import ExperimentLike, Grid, TaskLike
 from bridge.lab.pool import Pool
 from bridge.lab.results import Results
@@ -31,15 +32,17 @@ if TYPE_CHECKING:
     from bridge.lab.folder import ResultsFolder
 
 PathLike = str | os.PathLike[str]
+Labelled = Mapping[str, ControllerLike]
 Progress = Callable[[str, float], contextlib.AbstractContextManager[Callable[[float], None]]]
 """Takes a label and a total, and gives a function that advances a bar by an amount."""
 
 PLOT_FORMATS = ("png", "svg", "pdf")
 
 
+@plug_ins_forgotten()
 def run(
     task: TaskLike | Iterable[TaskLike] | None = None,
-    controller: ControllerLike | Iterable[ControllerLike] | None = None,
+    controller: ControllerLike | Iterable[ControllerLike] | Labelled | None = None,
     *,
     runs: int = 40,
     steps: int | None = None,
@@ -67,12 +70,16 @@ def run(
 ) -> Results:
     """Scores controllers on tasks over independent runs, as `tickbridge run` does.
 
-    Each argument is the option of that name. One that the command repeats may be a list, a task
-    or a controller may be a class, and `vary` may be a dict such as {"alpha": [0.1, 0.2]}.
+    Each argument is the option of that name. One that the command repeats may be a list, and a task
+    or a controller may be a class. `controller` may also be a dict from labels to controllers, and
+    `vary` one such as {"alpha": [0.1, 0.2]}.
+
     A run that fails is reported on standard error and under `failed`, and the others are kept.
     """
     if scheduler is not None and workers:
         raise BridgeError("--workers is for this machine; leave it out with --scheduler.")
+    if isinstance(controller, Mapping):
+        label, controller = list(controller), list(controller.values())
     if timeout is not None:
         timeout = number("timeout", timeout, 1, 1e9)
     brain_file = None if isinstance(brain, Brain) else _path(brain)
@@ -89,7 +96,7 @@ def run(
         frozen=frozen,
         games=whole("games", games, 1, MAX_GAMES),
         steps=None if steps is None else whole("steps", steps, 1, sys.maxsize),
-        launch=Launch(_path(quake2), _path(ut2004), speed),
+        launch=Launch(_path(quake2), _path(ut2004 or os.environ.get("TICKBRIDGE_UT2004") or None), speed),
     )
     runs, seed = whole("runs", runs, 1, 1_000_000), whole("seed", seed, 0, MAX_SEED)
     batch = grid.batch(runs, seed, baselines, _path(out))
@@ -99,11 +106,11 @@ def run(
     with contextlib.ExitStack() as stack:
         executor: Executor = stack.enter_context(_executor(scheduler, workers))
         executor.prepare(batch.jobs, timeout)
-        if folder:
-            stack.enter_context(folder.keeping(batch, brain_file))
         if video is not None:
             save_video(Path(video), batch.jobs[0], seed, executor, timeout)
             _notify(f"{video} shows an episode of {batch.jobs[0]}.")
+        if folder:
+            stack.enter_context(folder.keeping(batch, brain_file))
         _complete(batch, executor, folder, timeout, progress)
     for remark in remarks(batch):
         _notify(remark)

@@ -25,47 +25,50 @@ MAX_FILE = 256 << 20
 
 @dataclass(frozen=True)
 class Shipment:
-    """A job and its files. Their places are relative, with forward slashes."""
+    """A job and its files, which are laid out on the worker as they are here."""
 
     job: AnyJob
     contents: dict[str, bytes]
     """By place."""
     places: dict[str, str]
     """Of each file that the job names, by that name."""
+    working_folder: str | None = None
+    """The place of ours, if the task's code names a file relative to it."""
 
     @classmethod
     def of(cls, job: AnyJob) -> Self:
         """Reads the files as they are now."""
-        contents, places = {}, {}
-        roots: dict[Path, int] = {}
-
-        def pack(file: Path, root: Path) -> str:
-            place = f"{roots.setdefault(root, len(roots))}/{file.relative_to(root).as_posix()}"
-            contents[place] = file.read_bytes()
-            return place
-
+        shipment = cls(job, {}, {})
         for part in job.parts:
             values = part.name, *(value for _, value in part.flattened())
             for name in filter(None, map(user_files.file_in, values)):
-                root = user_files.import_root(file := Path(name).resolve())
-                for neighbour in user_files.with_neighbours(file):
-                    if neighbour.is_relative_to(root):
-                        pack(neighbour, root)
-                places[name] = pack(file, root)
+                shipment.places[name] = shipment._add(Path(name))
+                for neighbour in user_files.with_neighbours(Path(name).resolve()):
+                    shipment._add(neighbour)
             for name in user_files.data_files(part):
-                if (file := Path(name).resolve()).stat().st_size <= MAX_FILE:
+                if Path(name).stat().st_size <= MAX_FILE:
                     # A path among the parameters arrives with forward slashes.
-                    places[name] = places[Path(name).as_posix()] = pack(file, file.parent)
-        return cls(job, contents, places)
+                    place = shipment._add(Path(name))
+                    shipment.places[name] = shipment.places[Path(name).as_posix()] = place
+        inner = [Path(name) for name in user_files.inner_files(job.task)]
+        for file in inner:
+            shipment._add(file)
+        if all(file.is_absolute() for file in inner):
+            return shipment
+        return replace(shipment, working_folder=_place(Path.cwd()))
 
     def deliver(self, action: Callable[[AnyJob], T]) -> T:
         """On the worker: calls `action` with a job that names copies of the files."""
         with contextlib.ExitStack() as stack:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tickbridge-")))
-            files = {folder.resolve() / place: data for place, data in self.contents.items()}
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="tickbridge-"))
+            folder = Path(scratch).resolve()
+            files = {folder / place: data for place, data in self.contents.items()}
             for file, data in files.items():
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(data)
+            if self.working_folder is not None:
+                (folder / self.working_folder).mkdir(parents=True, exist_ok=True)
+                stack.enter_context(contextlib.chdir(folder / self.working_folder))
             # The next job may bring other files of the same names.
             stack.enter_context(imported_anew(files))
             stack.callback(setattr, sys, "path", sys.path.copy())
@@ -73,6 +76,10 @@ class Shipment:
             job = replace(self.job, task=task, controller=controller)  # type: ignore[arg-type]
             self._check_loads(job)
             return action(job)
+
+    def _add(self, file: Path) -> str:
+        self.contents[_place(file)] = file.read_bytes()
+        return _place(file)
 
     def _moved(self, part: N, folder: Path) -> N:
         def moved(value: Any) -> Any:
@@ -98,3 +105,9 @@ class Shipment:
                     f"{named} does not load on the workers ({error.__cause__ or error}); "
                     "install what it imports there, as only a file.py and its neighbours are sent."
                 ) from None
+
+
+def _place(file: Path) -> str:
+    """Its path below the root or drive, as any system can read it."""
+    file = file.resolve()
+    return file.relative_to(file.anchor).as_posix()

@@ -14,7 +14,7 @@ from typing import Any
 
 from bridge.errors import BridgeError
 from bridge.lab.origins import is_installed, is_ours
-from bridge.tasks.catalogue import TaskSpec
+from bridge.tasks.catalogue import BUILT_INS, TaskSpec
 from controllers import Spec
 from controllers.loading import plugins
 from controllers.loading.naming import Named
@@ -64,6 +64,18 @@ def data_files(part: Named) -> list[str]:
     return list(filter(os.path.isfile, names))  # Path.is_file raises on a long text
 
 
+def inner_files(part: Named) -> list[str]:
+    """The files that a task's own code names as its level or its opponent."""
+    task = part.build() if isinstance(part, TaskSpec) and not _is_shipped(part) else None
+    level, opponent = getattr(task, "level", None), getattr(task, "opponent", None)
+    values = list(level) if isinstance(level, list | tuple) else [level]
+    if isinstance(opponent, str | Path):
+        name = Spec.of(opponent).name
+        values.append(file_in(name) or name)
+    names = (os.fspath(value) for value in values if isinstance(value, str | Path))
+    return sorted(set(filter(os.path.isfile, names)) - set(data_files(part)))
+
+
 def digest(file: Path) -> str:
     """Its SHA-256."""
     with file.open("rb") as content:
@@ -105,6 +117,10 @@ def import_root(file: Path) -> Path:
     return next(folder for folder in file.parents if not (folder / "__init__.py").exists())
 
 
+def _is_shipped(task: TaskSpec) -> bool:
+    return task.name in BUILT_INS and not task.code
+
+
 def _classes(part: Named) -> Iterator[Any]:
     if isinstance(part, TaskSpec):
         yield part.task_class()
@@ -119,7 +135,7 @@ def _classes(part: Named) -> Iterator[Any]:
 
 def _imported(file: Path, root: Path) -> Iterator[Path]:
     """Where the modules would lie, if they were the user's own."""
-    for level, name in _imports(file.read_bytes()):
+    for level, name in _imports(file.read_bytes()) if file.is_file() else ():
         folder = file.parents[level - 1] if level else root
         for part in name.lstrip(".").split("."):
             yield folder / f"{part}.py"

@@ -12,7 +12,7 @@ from bridge.env import Environment, Image, Step
 from bridge.env.engines import find_engine
 from bridge.env.loop import interact, seeds_of
 from bridge.errors import BridgeError
-from bridge.lab.executor import Executor, explained, usual_timeout
+from bridge.lab.executor import Executor, call, explained
 from bridge.lab.isolation import pristine_copies
 from bridge.lab.job import AnyJob
 from bridge.storage.files import write_atomically
@@ -41,7 +41,7 @@ def save_video(
 ) -> None:
     """Films the first whole episode after a run's steps, when a learner has learned."""
     action = functools.partial(_film, path.suffix.lower(), seed)
-    video = executor.submit(action, job, timeout or usual_timeout(job)).result()
+    video = call(executor, action, job, timeout)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, video)
 

@@ -35,7 +35,10 @@ class WorkerDiedError(BridgeError):
 
 
 class StalledError(BridgeError):
-    """A call has outlasted its timeout, and its worker has been ended."""
+    """A call has outlasted its timeout, the one argument, and its worker has been ended."""
+
+    def __str__(self) -> str:
+        return f"The run had not ended after {self.args[0]:g} s; --timeout allows more."
 
 
 class Worker:
@@ -52,6 +55,7 @@ class Worker:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
+        self._ended = False
         self._courier = ThreadPoolExecutor(1, "worker")
         self._pipes = ThreadPoolExecutor(1, "pipes")
         self.started: Future[Any] = self.call(pickle.dumps(_warm_up))
@@ -88,6 +92,8 @@ class Worker:
         self._process.stdout.close()
 
     def _end_process(self) -> None:
+        if self._ended:
+            return  # its id may be another's by now
         self.dismiss()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(GRACE_SECONDS)
@@ -96,6 +102,7 @@ class Worker:
                 os.killpg(self._process.pid, signal.SIGKILL)  # whatever a plug-in has started
         self._process.kill()
         self._process.wait()
+        self._ended = True
 
     def _await_reply(self, function: bytes, timeout: float) -> Any:
         reply, waited = self._pipes.submit(self._exchange, function), 0.0
@@ -103,9 +110,7 @@ class Worker:
         while not wait([reply], POLL_SECONDS).done:
             if (waited := waited + POLL_SECONDS) >= timeout:
                 self._end_process()
-                raise StalledError(
-                    f"The run had not ended after {timeout:g} s; --timeout allows more."
-                )
+                raise StalledError(timeout)
         return reply.result()
 
     def _exchange(self, function: bytes) -> Any:
@@ -118,6 +123,7 @@ class Worker:
             result, error = pickle.load(replies)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             code = self._process.wait(GRACE_SECONDS)
+            self._end_process()
             how = f"signal {-code}" if code < 0 else f"status {code}"
             raise WorkerDiedError(f"The worker process died ({how}).") from None
         if error:

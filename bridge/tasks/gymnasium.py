@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from controllers.problem import Actions, Floats
 try:
     import gymnasium
     from gymnasium import spaces
+    from gymnasium.envs.registration import EnvSpec, load_env_creator
 except ImportError:
     raise BridgeError(
         "A gym: task needs Gymnasium; in the checkout, run: pip install '.[gym]'"
@@ -33,6 +35,8 @@ class GymnasiumTask:
     """A registered Gymnasium environment. The parameters go to `gymnasium.make`."""
 
     engine = "gymnasium"
+    registration: EnvSpec | None = None
+    """Stands in for the registry's entry, in a process that has not registered the environment."""
 
     def __init__(self, name: str, /, **parameters: Any) -> None:
         self.name, self._parameters = name, parameters
@@ -51,13 +55,23 @@ class GymnasiumTask:
     def make(self) -> gymnasium.Env[Any, Any]:
         """One copy, which can be drawn if the environment can."""
         try:
-            env = gymnasium.make(self.name, disable_env_checker=True, **self._parameters)
+            wanted = self.registration or self.name
+            env = gymnasium.make(wanted, disable_env_checker=True, **self._parameters)
         except (gymnasium.error.Error, ImportError, TypeError) as error:
             raise BridgeError(f"Gymnasium cannot make {self.name!r}: {error}") from error
         if "rgb_array" in env.metadata.get("render_modes", ()):
             env.unwrapped.render_mode = "rgb_array"
         limited = env.spec and env.spec.max_episode_steps
         return env if limited else gymnasium.wrappers.TimeLimit(env, LONGEST_EPISODE)
+
+    def portable_class(self) -> type[Any] | None:
+        """A class that brings the environment's code to a worker, unless it is Gymnasium's own."""
+        entry = gymnasium.registry.get(self.name.rpartition(":")[2])
+        if entry is None or str(entry.entry_point).startswith("gymnasium."):
+            return None
+        if isinstance(entry.entry_point, str):
+            entry = replace(entry, entry_point=load_env_creator(entry.entry_point))
+        return type("RegisteredTask", (GymnasiumTask,), {"registration": entry})
 
     def _problem(self) -> Problem:
         if not self.observation_space.is_np_flattenable or any(

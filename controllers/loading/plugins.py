@@ -15,6 +15,9 @@ from typing import Any
 from controllers.errors import ControllerError
 from controllers.parameters import suggestion
 
+FILE_MODULES = "_tickbridge_plugin_"
+"""How the module of a `file.py:Name` is called, before a digest of its path."""
+
 
 def installed(group: str) -> list[str]:
     """The names that installed packages add to an entry-point group."""
@@ -76,7 +79,7 @@ def _import(name: str) -> ModuleType:
 
 def _import_file(path: Path) -> ModuleType:
     _allow_imports_from(path.parent)
-    private_name = "_tickbridge_plugin_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    private_name = FILE_MODULES + hashlib.sha256(bytes(path)).hexdigest()[:12]
     if private_name in sys.modules:
         return sys.modules[private_name]
     spec = importlib.util.spec_from_file_location(private_name, path)

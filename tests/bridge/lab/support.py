@@ -38,6 +38,21 @@ class Dodger(Controller):
         return self.side if observation[0] and abs(observation[2]) < 30 else 0
 """
 
+WALK = {
+    "walk.py": """
+from tickbridge import Task, controls, senses
+
+class Walk(Task):
+    level = "room.txt"
+    senses, controls, seconds = [senses.Body()], [controls.Walk()], 1
+
+    def reward(self, game):
+        return game.player.x / 1000
+""",
+    "room.txt": "S..\n...\n",
+}
+"""A task's files."""
+
 
 def plug_in(folder, **parameters):
     """Writes the plug-in into `folder`, and names it. Each fault leaves a dot in marks/PID."""

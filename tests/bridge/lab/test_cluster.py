@@ -2,16 +2,27 @@
 
 import contextlib
 import json
+import pickle
 import subprocess
 import sys
+from pathlib import Path, PureWindowsPath
 
+import psutil
 import pytest
+from jupyter_client.manager import run_kernel
 
+import tickbridge
+from bridge.env.engines import Launch
+from bridge.lab import pickling
+from bridge.lab.isolation import plug_ins_forgotten
+from bridge.storage.brain import Brain, BrainHeader
+from bridge.tasks.catalogue import TaskSpec
+from controllers import Spec
 from bridge.errors import BridgeError
 from bridge.lab.cluster import Cluster
 from bridge.lab.dispatch import run_batch
 from controllers.seeds import nth_seed
-from tests.bridge.lab.support import PLUG_IN, batch_of, marked_process, plug_in, run_json
+from tests.bridge.lab.support import PLUG_IN, WALK, is_gone, batch_of, marked_process, plug_in, run_json
 from tests.quake2_quagent.support import require_quake2
 from tests.support import eventually, refusal, running
 
@@ -47,10 +58,10 @@ def address(tmp_path_factory):
             yield address
 
 
-def complete(address, batch):
+def complete(address, batch, **options):
     with Cluster(address, print) as cluster:
         cluster.prepare(batch.jobs)
-        run_batch(batch, cluster)
+        run_batch(batch, cluster, **options)
     return batch.cells[0]
 
 
@@ -86,6 +97,65 @@ def test_a_module_that_the_workers_lack_is_refused_at_the_start(address, tmp_pat
     (tmp_path / "here.py").write_text(PLUG_IN)
     message = refusal("run", "--scheduler", address, "--controller", "here:Dodger", cwd=tmp_path)
     assert "here:Dodger does not load on the workers" in message
+
+
+def test_a_task_its_level_a_brain_and_a_plug_ins_neighbour_are_sent(address, tmp_path, monkeypatch):
+    require_quake2()
+    monkeypatch.chdir(tmp_path)  # the workers are elsewhere
+    mine = (
+        "import tickbridge\n"
+        "class Mine(tickbridge.Controller):\n"
+        "    def act(self, observation, reward):\n"
+        "        import pace\n"
+        "        return pace.PACE\n"
+    )
+    for name, text in {**WALK, "mine.py": mine, "pace.py": "PACE = 1"}.items():
+        (tmp_path / name).write_text(text)
+    with plug_ins_forgotten():
+        learner = Spec("ppo").build(TaskSpec.of("walk.py:Walk").build().problem, [0])
+    Brain(BrainHeader("ppo", learner.problem, 1, "", 0), learner.state()).write(Path("a.brain"))
+    grid = "walk.py:Walk", ["mine.py:Mine", "a.brain"]
+    remote = tickbridge.run(*grid, runs=2, steps=1, baselines=False, scheduler=address)
+    assert [row["runs"] for row in remote] == [2, 2]
+    assert remote == tickbridge.run(*grid, runs=2, steps=1, baselines=False)
+
+
+def test_a_hung_run_costs_itself_alone(address, tmp_path):
+    batch = batch_of(plug_in(tmp_path, fault="hang", at=0), runs=4)
+    cell = complete(address, batch, timeout=2)
+    assert (list(cell.failures), sorted(cell.scores)) == ([0], [1, 2, 3])
+    assert "had not ended after 2 s" in cell.failures[0]
+    assert not any(psutil.pid_exists(int(mark.name)) for mark in (tmp_path / "marks").iterdir())
+
+
+def test_a_hung_run_ends_with_its_batch(address, tmp_path):
+    name = plug_in(tmp_path, fault="hang", at=0)
+    with running("run", "--scheduler", address, "--controller", name, "--runs", 1):
+        hung = marked_process(tmp_path)
+    eventually(lambda: is_gone(hung))
+    assert len(complete(address, batch_of("idle", runs=2)).scores) == 2
+
+
+def test_classes_from_a_notebooks_cells_run_here_and_there(address, tmp_path):
+    cells = [
+        "import asyncio, pandas as pd, tickbridge; asyncio.get_running_loop()",
+        "class Mine(tickbridge.Controller):\n"
+        "    def act(self, observation, reward): return int(observation[2] > LEAN)",
+        "LEAN = 0",
+        "grid = dict(task='gym:CartPole-v1', controller=Mine, runs=2, steps=99, baselines=False)",
+        "here = pd.DataFrame(tickbridge.run(**grid))",
+        f"there = pd.DataFrame(tickbridge.run(**grid, scheduler={address!r}))",
+        "assert here.equals(there) and here['return'][0] > 20",
+    ]
+    with run_kernel(cwd=tmp_path) as kernel:
+        for cell in cells:
+            reply = kernel.execute_interactive(cell, timeout=120)["content"]
+            assert reply["status"] == "ok", reply
+
+
+def test_paths_from_windows_arrive_as_paths_of_the_worker():
+    launch = Launch(PureWindowsPath("/opt/quake2"))
+    assert pickle.loads(pickling.dumps(launch)).quake2_folder == Path("/opt/quake2")
 
 
 def test_a_cluster_without_workers_or_scheduler_is_not_waited_for(tmp_path):

@@ -2,6 +2,7 @@
 
 import pytest
 
+import tickbridge
 from bridge.arena.engines import open_arena
 from bridge.arena.environment import DodgeEnvironment, scores_in
 from bridge.arena.experiment import NAMED
@@ -34,6 +35,29 @@ def test_runs_start_from_a_brain_and_never_write_it(brain):
     assert cell["controller"] == "sarn-hand"
     assert cell["windows"][0] > untaught.windows[0].fitness + 0.1
     assert brain.read_bytes() == before
+
+
+def test_a_brain_stands_beside_other_controllers(brain, capsys):
+    named = [f"{brain},alpha=0.2", "sarn-hand"]
+    taught, blank = tickbridge.run(controller=named, experiment="direct", runs=3)
+    assert [taught["controller"], blank["controller"]] == named
+    assert taught["windows"][0] > blank["windows"][0] + 0.1
+    assert "the intervals describe that one brain" in capsys.readouterr().err
+
+
+def test_each_run_of_a_brain_draws_from_its_own_seed():
+    learner = Spec("random").build(dodge_problem(), [1])
+    brain = Brain(BrainHeader("random", learner.problem, 1, "", 0), learner.state())
+    windows = tickbridge.run(brain=brain, experiment=SHORT, runs=4, baselines=False).windows
+    assert len({window["moves"] for window in windows}) > 1
+
+
+def test_a_folder_refuses_a_brain_that_has_learned_on(brain, tmp_path):
+    options = {"controller": brain, "experiment": SHORT, "runs": 1, "out": tmp_path / "out"}
+    tickbridge.run(**options)
+    Brain(Brain.read(brain).header, Spec("sarn-hand").build(dodge_problem(), [2]).state()).write(brain)
+    with pytest.raises(BridgeError, match=r"other settings \(brain:"):
+        tickbridge.run(**options)
 
 
 def test_quake2_gives_a_batch_the_scores_of_its_single_runs():

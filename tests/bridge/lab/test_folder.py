@@ -1,12 +1,14 @@
 """The folder of `run --out`."""
 
 import json
+from pathlib import Path
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 from PIL import Image
 
+import tickbridge
 from bridge.errors import BridgeError
 from bridge.lab.batch import Batch
 from bridge.lab.dispatch import run_batch
@@ -139,3 +141,53 @@ def test_two_batches_cannot_share_a_folder(tmp_path):
 
     with pytest.raises(BridgeError, match="Another batch is running"):
         complete(tmp_path, batch_of("idle", runs=2), intrude)
+
+
+def test_a_folder_grows_by_runs_and_controllers(tmp_path, capsys):
+    def run(folder, controller, runs):
+        return tickbridge.run(None, controller, experiment=SHORT, runs=runs, out=tmp_path / folder)
+
+    run("grown", "sarn-hand", 2)
+    assert [row["controller"] for row in run("grown", None, 3)] == ["sarn-hand"]
+    assert "6 of 9 runs are already in" in capsys.readouterr().err
+    run("grown", "strafe", 3)
+    assert run("grown", "strafe", 1)[0]["runs"] == 1
+    run("whole", ["sarn-hand", "strafe"], 3)
+    for name in "runs.csv", "windows.csv", "summary.json":
+        assert (tmp_path / "grown" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+
+
+def test_a_folder_never_has_code_loaded(tmp_path):
+    begin(tmp_path, batch_of("strafe", runs=1))
+    manifest = tmp_path / "batch.json"
+    (tmp_path / "evil.py").write_text("open(__file__ + '.ran', 'w')")
+    name = json.dumps(f"{tmp_path / 'evil.py'}:Evil")
+    manifest.write_text(manifest.read_text().replace('"strafe"', name))
+    with pytest.raises(BridgeError, match="with --controller"):
+        tickbridge.run(experiment=SHORT, runs=1, out=tmp_path)
+    tickbridge.run(None, "idle", experiment=SHORT, runs=1, out=tmp_path)
+    assert not (tmp_path / "evil.py.ran").exists()
+
+
+def test_plots_come_in_the_formats_and_with_the_labels_asked_for(tmp_path):
+    controllers = {"Ours, $1 <b>": "sarn-hand", "Theirs": "strafe"}
+    options = {"experiment": SHORT, "runs": 2, "out": tmp_path, "vary": "alpha=0.2"}
+    tickbridge.run(None, controllers, plot_format=["svg", "pdf"], title="Figure 2", **options)
+    svg = (tmp_path / "fitness-short.svg").read_text()
+    assert all(f">{text}<" in svg for text in ("Ours, $1 &lt;b&gt;, alpha=0.2", "Theirs", "Figure 2"))
+    assert (tmp_path / "fitness-short.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_named_with_the_way_to_go_on(tmp_path):
+    journal = tmp_path / "scores.jsonl"
+
+    def fill(*_):
+        if not journal.is_symlink():
+            journal.rename(tmp_path / "kept")
+            journal.symlink_to("/dev/full")
+
+    with pytest.raises(BridgeError, match=r"scores.jsonl \(No space left.*same command then goes on"):
+        complete(tmp_path, batch_of("idle", runs=3), fill)
+    (tmp_path / "kept").replace(journal)
+    assert complete(tmp_path, batch_of("idle", runs=3)) == 2

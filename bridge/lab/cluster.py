@@ -13,7 +13,6 @@ from importlib.metadata import version
 from operator import methodcaller
 from typing import Any, Self, TypeVar
 
-from operator import methodcaller
 from typing_extensions import override
 
 from bridge.errors import BridgeError

@@ -59,7 +59,9 @@ def attempt(seeds: Sequence[int], job: AnyJob) -> Attempt:
         return Attempt(job.run(seeds), time.perf_counter() - started)
 
 
-def call(executor: Executor, action: Callable[[AnyJob], T], job: AnyJob, timeout: float | None) -> T:
+def call(
+    executor: Executor, action: Callable[[AnyJob], T], job: AnyJob, timeout: float | None
+) -> T:
     """Has one action done where the runs are made, and waits for it."""
     future = executor.submit(action, job, timeout or usual_timeout(job))
     while not wait([future], POLL_SECONDS).done:

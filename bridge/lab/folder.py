@@ -59,7 +59,7 @@ class ResultsFolder:
         self._formats, self._title = formats, title
 
     def controllers(self, job: AnyJob) -> list[str]:
-        """Those that were asked for on the job's task or, if it is new, on the others of its kind."""
+        """Those that were asked for on the job's task or, if it is new, on those like it."""
         if not (self.path / MANIFEST).exists():
             return []
         tasks = read_manifest(self.path / MANIFEST).tasks

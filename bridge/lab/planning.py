@@ -87,7 +87,9 @@ class Grid:
         built: Any = task.build()
         if task.name.startswith(GYMNASIUM):
             task = replace(task, code=built.portable_class())
-        return TaskJob(built.engine, task, Spec("idle"), steps=self.steps or DEFAULT_STEPS, **common)
+        return TaskJob(
+            built.engine, task, Spec("idle"), steps=self.steps or DEFAULT_STEPS, **common
+        )
 
     def _dodges(self, task: TaskSpec, controllers: Sequence[Spec]) -> list[Any]:
         """One for each experiment. The task's own parameters go before the options."""

@@ -96,7 +96,7 @@ def run(
         frozen=frozen,
         games=whole("games", games, 1, MAX_GAMES),
         steps=None if steps is None else whole("steps", steps, 1, sys.maxsize),
-        launch=Launch(_path(quake2), _path(ut2004 or os.environ.get("TICKBRIDGE_UT2004") or None), speed),
+        launch=Launch(_path(quake2), _path(ut2004 or os.environ.get("TICKBRIDGE_UT2004")), speed),
     )
     runs, seed = whole("runs", runs, 1, 1_000_000), whole("seed", seed, 0, MAX_SEED)
     batch = grid.batch(runs, seed, baselines, _path(out))
@@ -175,7 +175,7 @@ def _variations(given: Any) -> list[str]:
 
 
 def _path(given: PathLike | None) -> Path | None:
-    return None if given is None else Path(given)
+    return Path(given) if given else None
 
 
 def _notify(text: str) -> None:

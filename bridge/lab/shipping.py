@@ -42,8 +42,8 @@ class Shipment:
         for part in job.parts:
             values = part.name, *(value for _, value in part.flattened())
             for name in filter(None, map(user_files.file_in, values)):
-                shipment.places[name] = shipment._add(Path(name))
-                for neighbour in user_files.with_neighbours(Path(name).resolve()):
+                shipment.places[name] = _place(file := Path(name).resolve())
+                for neighbour in user_files.with_neighbours(file):
                     shipment._add(neighbour)
             for name in user_files.data_files(part):
                 if Path(name).stat().st_size <= MAX_FILE:
@@ -109,5 +109,5 @@ class Shipment:
 
 def _place(file: Path) -> str:
     """Its path below the root or drive, as any system can read it."""
-    file = file.resolve()
+    file = Path(os.path.normpath(file.absolute()))
     return file.relative_to(file.anchor).as_posix()

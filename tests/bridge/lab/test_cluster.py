@@ -13,16 +13,24 @@ from jupyter_client.manager import run_kernel
 
 import tickbridge
 from bridge.env.engines import Launch
+from bridge.errors import BridgeError
 from bridge.lab import pickling
+from bridge.lab.cluster import Cluster
+from bridge.lab.dispatch import run_batch
 from bridge.lab.isolation import plug_ins_forgotten
 from bridge.storage.brain import Brain, BrainHeader
 from bridge.tasks.catalogue import TaskSpec
 from controllers import Spec
-from bridge.errors import BridgeError
-from bridge.lab.cluster import Cluster
-from bridge.lab.dispatch import run_batch
 from controllers.seeds import nth_seed
-from tests.bridge.lab.support import PLUG_IN, WALK, is_gone, batch_of, marked_process, plug_in, run_json
+from tests.bridge.lab.support import (
+    PLUG_IN,
+    WALK,
+    batch_of,
+    is_gone,
+    marked_process,
+    plug_in,
+    run_json,
+)
 from tests.quake2_quagent.support import require_quake2
 from tests.support import eventually, refusal, running
 

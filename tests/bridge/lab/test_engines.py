@@ -55,7 +55,9 @@ def test_each_run_of_a_brain_draws_from_its_own_seed():
 def test_a_folder_refuses_a_brain_that_has_learned_on(brain, tmp_path):
     options = {"controller": brain, "experiment": SHORT, "runs": 1, "out": tmp_path / "out"}
     tickbridge.run(**options)
-    Brain(Brain.read(brain).header, Spec("sarn-hand").build(dodge_problem(), [2]).state()).write(brain)
+    Brain(Brain.read(brain).header, Spec("sarn-hand").build(dodge_problem(), [2]).state()).write(
+        brain
+    )
     with pytest.raises(BridgeError, match=r"other settings \(brain:"):
         tickbridge.run(**options)
 

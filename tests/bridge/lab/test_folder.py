@@ -1,8 +1,8 @@
 """The folder of `run --out`."""
 
 import json
-from pathlib import Path
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -174,7 +174,9 @@ def test_plots_come_in_the_formats_and_with_the_labels_asked_for(tmp_path):
     options = {"experiment": SHORT, "runs": 2, "out": tmp_path, "vary": "alpha=0.2"}
     tickbridge.run(None, controllers, plot_format=["svg", "pdf"], title="Figure 2", **options)
     svg = (tmp_path / "fitness-short.svg").read_text()
-    assert all(f">{text}<" in svg for text in ("Ours, $1 &lt;b&gt;, alpha=0.2", "Theirs", "Figure 2"))
+    assert all(
+        f">{text}<" in svg for text in ("Ours, $1 &lt;b&gt;, alpha=0.2", "Theirs", "Figure 2")
+    )
     assert (tmp_path / "fitness-short.pdf").read_bytes().startswith(b"%PDF")
 
 
@@ -187,7 +189,9 @@ def test_a_full_disk_is_named_with_the_way_to_go_on(tmp_path):
             journal.rename(tmp_path / "kept")
             journal.symlink_to("/dev/full")
 
-    with pytest.raises(BridgeError, match=r"scores.jsonl \(No space left.*same command then goes on"):
+    with pytest.raises(
+        BridgeError, match=r"scores.jsonl \(No space left.*same command then goes on"
+    ):
         complete(tmp_path, batch_of("idle", runs=3), fill)
     (tmp_path / "kept").replace(journal)
     assert complete(tmp_path, batch_of("idle", runs=3)) == 2

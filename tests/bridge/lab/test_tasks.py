@@ -15,9 +15,8 @@ from bridge.errors import BridgeError
 from bridge.lab.job import Job, TaskJob
 from bridge.tasks.catalogue import TaskSpec
 from controllers import ControllerError, Spec
-from tests.bridge.lab.support import SHORT, WALK, is_gone, marked_process, plug_in, run_json
+from tests.bridge.lab.support import SHORT, WALK, run_json
 from tests.quake2_quagent.support import require_quake2
-from tests.support import running
 from tests.support import tickbridge as command
 
 CART_POLE = "gym:CartPole-v1"

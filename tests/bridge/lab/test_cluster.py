@@ -79,7 +79,7 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(address, tmp_pat
     name = name.replace(str(tmp_path / "controllers.py"), "controllers.py")
     grid = ["--controller", name, "--controller", "sarn-40", "--runs", 12]
     with running("run", "--json", "--scheduler", address, *grid, cwd=tmp_path) as command:
-        marked_process(tmp_path).kill()
+        marked_process(tmp_path).parent().kill()  # the Dask worker
         remote = json.load(command.stdout)
         assert command.wait() == 0
     assert [cell["runs"] for cell in remote] == [12, 12]

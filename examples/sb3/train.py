@@ -14,12 +14,12 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor, VecNormalize
 
-# The same as the defaults of tickbridge's own `ppo`, which has the same networks too.
+# As near as can be to the defaults of tickbridge's own `ppo`, which has the same networks.
 SETTINGS = {
     "learning_rate": 0.001,
     "gamma": 0.98,
     "gae_lambda": 0.9,
-    "ent_coef": 0.01,
+    "ent_coef": 0.005,
     "n_steps": 32,
     "n_epochs": 4,
     "batch_size": 256,

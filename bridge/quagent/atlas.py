@@ -139,7 +139,9 @@ class Atlas:
             passable[self.states[cell]] = True
         ways = np.where(passable[:, None], self._successors[:size], np.arange(size)[:, None])
         offsets = np.arange(size + 1) * len(MOVES)
-        graph = sparse.csr_array((np.ones(ways.size), ways.ravel(), offsets), (size, size))
+        graph: sparse.csr_array[np.float64] = sparse.csr_array(
+            (np.ones(ways.size), ways.ravel(), offsets), (size, size)
+        )
         reached, _ = breadth_first_order(graph, self.states[self.here])
         before = self.out_of_reach
         self.out_of_reach = {self.cells[state] for state in np.delete(np.arange(size), reached)}

@@ -160,7 +160,7 @@ class Atlas:
             if cell in self.teleporters:
                 return TELEPORTER
             return DROP if cell in self.cliffs else BLOCKED
-        if cell in self.lures:
+        if cell in self.lures and cell not in self.out_of_reach:
             return DATA
         return FLOOR if cell in self.stands else FRINGE
 

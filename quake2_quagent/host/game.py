@@ -7,16 +7,14 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from quake2_quagent import protocol
 from quake2_quagent.host.config import BotSettings, Config, ConfigError, Placement
-from quake2_quagent.host.items import Item, Items
+from quake2_quagent.host.items import Item, LooseItems
 from quake2_quagent.host.rays import cast_rays
 from quake2_quagent.host.spots import Spots, settle
 from quake2_quagent.host.vitals import KRYPTONITE_RANGE, Vitals
-from quake2_quagent.host.walking import SPEED, Walk, clear_strides
-from quake2_quagent.host.world import MAX_BOTS, Body, HostedWorld
+from quake2_quagent.host.walking import SPEED, Walkby, clear_strides
+from quake2_quagent.host.world import MAX_BOTS, HostedBody, HostedWorld
 from quake2_quagent.level import Point
 from quake2_quagent.protocol import DYING, STOPPED, Event, Refusal, Request, Sighting, Where
 from quake2_quagent.server import FRAME_SECONDS
@@ -34,7 +32,7 @@ class HostedBot:
     yaw: float
     vitals: Vitals
     tell: Callable[[Event], None]
-    walk: Walk | None = None
+    walk: Walkby | None = None
     carried: defaultdict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -52,7 +50,7 @@ class QuagentGame:
         self._spots = functools.cache(functools.partial(Spots, world))
         self._on_camera: HostedBot | None = None
         respawn = None if config.respawn is None else round(config.respawn / FRAME_SECONDS)
-        self._items = Items(world, respawn)
+        self._items = LooseItems(world, respawn)
         places = settle(world, [placement.location for placement in config.items])
         for placement, at in zip(config.items, places, strict=True):
             self._items.put(Item(placement.item, at or placement.location))
@@ -95,7 +93,9 @@ class QuagentGame:
             case "walkby":
                 if request.number < 0:
                     raise Refusal("a distance cannot be negative; turn round first")
-                bot.walk = Walk(min(request.number, MAX_WALK), self.world.bodies[bot.body], bot.yaw)
+                bot.walk = Walkby(
+                    min(request.number, MAX_WALK), self.world.bodies[bot.body], bot.yaw
+                )
             case "stand":
                 bot.walk = None
             case "turnby":
@@ -128,8 +128,7 @@ class QuagentGame:
         yaws = [
             bot.yaw + 360 * i / n for bot, n in zip(bots, counts, strict=True) for i in range(n)
         ]
-        bodies = np.repeat([bot.body for bot in bots], counts)
-        rays = iter(cast_rays(self.world, bodies, np.array(yaws)))
+        rays = cast_rays(self.world, [bot.body for bot in bots], counts, yaws)
         return [protocol.format_rays(itertools.islice(rays, count)) for count in counts]
 
     def tick(self) -> None:
@@ -162,7 +161,7 @@ class QuagentGame:
         if at := self._spots((x - dx, y - dy, z)).nearest_free(human):
             self.world.place(human, at)
 
-    def _go_on(self, bot: HostedBot, body: Body, stride: float) -> float:
+    def _go_on(self, bot: HostedBot, body: HostedBody, stride: float) -> float:
         """Ends the bot's walk if it is over, and gives how far it got in this tick."""
         if not (walk := bot.walk):
             return 0

@@ -22,7 +22,7 @@ class Item:
     key: int = field(default_factory=itertools.count().__next__)
 
 
-class Items:
+class LooseItems:
     """Filed by square of the floor, so that a search costs what is near and no more."""
 
     def __init__(self, world: HostedWorld, respawn_ticks: float | None) -> None:

@@ -10,9 +10,9 @@ from typing_extensions import override
 from quake2_quagent.host.world import (
     HALF_WIDTH,
     RAY_HALF_WIDTH,
-    Body,
     Floats,
     Hits,
+    HostedBody,
     HostedWorld,
     Ints,
 )
@@ -33,7 +33,7 @@ class MockWorld(HostedWorld):
         self.starts: Sequence[tuple[Point, float]] = [
             ((*plan.centre(cell), REST_HEIGHT), 0.0) for cell in plan.starts
         ]
-        self.bodies: dict[int, Body] = {}
+        self.bodies: dict[int, HostedBody] = {}
         self.movers = {}
         self._cells = np.pad(plan.columns(), 1, constant_values=WALL)
         self._last_cell = np.array(self._cells.shape) - 1
@@ -52,7 +52,7 @@ class MockWorld(HostedWorld):
 
     @override
     def place(self, body: int, at: Point) -> None:
-        self.bodies[body] = Body(at)
+        self.bodies[body] = HostedBody(at)
 
     @override
     def step(self, strides: Mapping[int, tuple[float, float]]) -> list[int]:
@@ -107,6 +107,10 @@ class MockWorld(HostedWorld):
     @override
     def safe_depth(self, points: Floats) -> Floats:
         return self.depth(points)
+
+    @override
+    def under_water(self, points: Floats) -> NDArray[np.bool_]:
+        return np.zeros(len(points), bool)
 
     @override
     def face(self, body: int, yaw: float) -> None:

@@ -15,9 +15,9 @@ from quake2_quagent.host.world import (
     MAX_DEPTH,
     MAX_STEP_DOWN,
     RAY_HALF_WIDTH,
-    Body,
     Floats,
     Hits,
+    HostedBody,
     HostedWorld,
     Ints,
 )
@@ -49,7 +49,7 @@ class RealWorld(HostedWorld):
         self.starts: Sequence[tuple[Point, float]] = [
             (self._outward(at), yaw) for at, yaw in server.level.starts
         ]
-        self.bodies: dict[int, Body] = {}
+        self.bodies: dict[int, HostedBody] = {}
         self.movers = {
             int(model[1]) + 1: keys["classname"]
             for keys in read_entities(server.level.bsp)
@@ -65,7 +65,7 @@ class RealWorld(HostedWorld):
     @override
     def add(self, name: str, at: Point, yaw: float) -> int:
         body = self.server.join(name, self._inward(at), yaw)
-        self.bodies[body] = Body(at)
+        self.bodies[body] = HostedBody(at)
         self._yaws[body] = yaw
         return body
 
@@ -95,7 +95,9 @@ class RealWorld(HostedWorld):
         before, self._players = self._players, self.server.step(wait=False).players
         were = self.bodies
         self.bodies = {
-            slot: Body(self._outward((player.x, player.y, player.z)), player.human, player.dead)
+            slot: HostedBody(
+                self._outward((player.x, player.y, player.z)), player.human, player.dead
+            )
             for slot, player in self._players.items()
             if not player.spectator
         }
@@ -110,7 +112,7 @@ class RealWorld(HostedWorld):
             self.follow(self._followed)
         return [slot for slot in arrived if slot in self.bodies]
 
-    def _find_footing(self, were: Mapping[int, Body], before: Mapping[int, Player]) -> None:
+    def _find_footing(self, were: Mapping[int, HostedBody], before: Mapping[int, Player]) -> None:
         """Notes what each bot stands on, and keeps its feet on stairs and slopes that lead down."""
         slots = list(self._yaws)
         points = np.array([self.bodies[slot].at for slot in slots]) + self._shift
@@ -124,7 +126,7 @@ class RealWorld(HostedWorld):
             lifted = on_mover and was.on_mover and z != was.at[2]
             flight = FRAME_SECONDS * max(_speed(before.get(slot)), _speed(player))
             self.bodies[slot] = body._replace(
-                adrift=lifted or not player.on_ground,
+                adrift=lifted or not _grounded(player),
                 on_mover=on_mover,
                 teleported=math.dist(was.at, body.at) > _LEAST_TELEPORT + flight,
             )
@@ -136,7 +138,7 @@ class RealWorld(HostedWorld):
 
     def _steer(self, body: int, yaw: float, vx: float, vy: float) -> None:
         speed = math.hypot(vx, vy)
-        if (now := self._players.get(body)) and now.on_ground and (now.vx or now.vy):
+        if (now := self._players.get(body)) and _grounded(now) and (now.vx or now.vy):
             # A player slides on for a few frames. A Quagent stops and turns on the spot.
             straight_on = vx * now.vx + vy * now.vy > 0.99 * (now.vx**2 + now.vy**2)
             aside = abs(vx * now.vy - vy * now.vx) > 0.02 * speed**2
@@ -186,12 +188,18 @@ class RealWorld(HostedWorld):
         depths, hits = self._sound(points)
         if self.flat:
             return depths
-        unsafe = _steep(hits)
-        for liquid, height in (_LAVA_OR_SLIME, 1), (_WATER, _WADING_DEPTH):
-            samples = points + self._shift
-            samples[:, 2] += height - depths
-            unsafe |= self.server.trace(samples, samples, mask=liquid)["stuck"] != 0
-        return np.where(unsafe & (depths > 0), MAX_DEPTH, depths)
+        floors = points - np.outer(depths, (0, 0, 1))
+        burning = self._within(floors + np.array([0, 0, 1]), _LAVA_OR_SLIME)
+        drowning = self.under_water(floors + np.array([0, 0, _WADING_DEPTH]))
+        return np.where((_steep(hits) | burning | drowning) & (depths > 0), MAX_DEPTH, depths)
+
+    @override
+    def under_water(self, points: Floats) -> NDArray[np.bool_]:
+        return self._within(points, _WATER)
+
+    def _within(self, points: Floats, contents: int) -> NDArray[np.bool_]:
+        points = points + self._shift
+        return self.server.trace(points, points, mask=contents)["stuck"].astype(bool)
 
     def _sound(self, points: Floats) -> tuple[Floats, NDArray[np.void]]:
         starts = points + self._shift
@@ -220,6 +228,11 @@ class RealWorld(HostedWorld):
 
     def _outward(self, at: Point) -> Point:
         return at[0] - self._shift[0], at[1] - self._shift[1], at[2]
+
+
+def _grounded(player: Player) -> bool:
+    """The engine's flag lags a frame behind a jump pad."""
+    return player.on_ground and player.vz <= _LAUNCH_SPEED
 
 
 def _speed(player: Player | None) -> float:

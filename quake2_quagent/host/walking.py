@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from quake2_quagent.host.world import HALF_WIDTH, MAX_STEP_DOWN, Body, Floats, HostedWorld
+from quake2_quagent.host.world import HALF_WIDTH, MAX_STEP_DOWN, Floats, HostedBody, HostedWorld
 from quake2_quagent.level import REST_HEIGHT, Point
 
 SPEED = 200.0
@@ -18,16 +18,17 @@ LONGEST_RIDE = 100
 _GRAIN = 1 / 8  # the engine keeps positions to this
 _CLOSE_ENOUGH = 2 * _GRAIN
 _CLOSE_ENOUGH_WADING = 1.0  # water halves each stride, so the last never arrives
+_MOST_VAIN_STRIDES = 2
 _LIFT_DELAY = 3  # the ticks from a step onto a lift until it is seen to move
 _PROBES = np.arange(0.0, STRIDE + 3, 2)
 _CORNERS = HALF_WIDTH * np.array([(-1, -1, 0), (-1, 1, 0), (1, -1, 0), (1, 1, 0)])
 _EDGE_MARGIN = 3  # before the first probe that finds no floor: 1 to 3 units before the edge
 
 
-class Walk:
+class Walkby:
     """One `walkby` under way. It pauses while the bot is carried, and ends with the bot at rest."""
 
-    def __init__(self, distance: float, body: Body, yaw: float) -> None:
+    def __init__(self, distance: float, body: HostedBody, yaw: float) -> None:
         self.distance = distance
         self.covered = self._furthest = 0.0
         self.dead_end: Point | None = None
@@ -37,7 +38,7 @@ class Walk:
         self.paused = body.adrift
         self.over = False
         self._refused = False
-        self._ticks_stalled = self._ticks_stopped = self._ticks_carried = 0
+        self._vain_strides = self._ticks_stopped = self._ticks_carried = 0
         self.aim(body.at, yaw)
 
     @property
@@ -63,7 +64,7 @@ class Walk:
         goal = min(self.covered + STRIDE, self.distance) - self._refused * _CLOSE_ENOUGH
         return self._x + goal * self._cos - at[0], self._y + goal * self._sin - at[1]
 
-    def advance(self, body: Body, stride: float) -> float:
+    def advance(self, body: HostedBody, stride: float) -> float:
         """Notes what a tick with a stride of this length came to, and gives the progress."""
         if body.teleported:
             self.covered += stride
@@ -76,23 +77,29 @@ class Walk:
         self._furthest += progress
         if self.paused:
             self.aim(body.at, self._yaw)
-        # Water and slopes slow a stride without ending the walk.
-        stalled = progress < stride / 20
-        # Quake II can refuse a stride that ends flush with a step, and then take a shorter one.
-        self._refused = stride > 1 and not (progress or self.dead_end or self._ticks_stalled)
-        self._ticks_stalled = 0 if progress else self._ticks_stalled + bool(stride)
-        if stalled and not self.dead_end and self.distance - covered <= _CLOSE_ENOUGH_WADING:
-            self.covered = self.distance
-        blocked = (stalled and not self._refused) or not stride or self._at_dead_end(body.at)
-        slipping = self._ticks_stalled > 2 and not (self.behind_mover or body.on_mover)
-        self._wait_or_end(body, stopped=self.complete or slipping or (blocked and not self.paused))
+        blocked = self._judge_stride(body, stride, progress)
+        self._wait_or_end(body, stopped=blocked or self.complete)
         return progress
+
+    def _judge_stride(self, body: HostedBody, stride: float, progress: float) -> bool:
+        """Tells whether the bot can get no further."""
+        stalled = progress < stride / 20  # water and slopes slow a stride without ending the walk
+        if stalled and not self.dead_end and self.distance - self.covered <= _CLOSE_ENOUGH_WADING:
+            self.covered = self.distance
+        # Quake II can refuse a stride that ends flush with a step, and then take a shorter one.
+        self._refused = stride > 1 and not (progress or self.dead_end or self._vain_strides)
+        self._vain_strides = 0 if progress else self._vain_strides + bool(stride)
+        if self._vain_strides > _MOST_VAIN_STRIDES and not (self.behind_mover or body.on_mover):
+            return True
+        if self.paused or self._refused:
+            return False
+        return stalled or not stride or self._at_dead_end(body.at)
 
     def _at_dead_end(self, at: Point) -> bool:
         """Trying on from there would creep along a wall, on the room that rounding leaves."""
         return self.dead_end is not None and math.dist(at, self.dead_end) < 4 * _GRAIN
 
-    def _wait_or_end(self, body: Body, *, stopped: bool) -> None:
+    def _wait_or_end(self, body: HostedBody, *, stopped: bool) -> None:
         self.paused = body.adrift and self._ticks_carried < LONGEST_RIDE
         self._ticks_carried += self.paused
         self._ticks_stopped = self._ticks_stopped + 1 if stopped and not self.paused else 0
@@ -102,7 +109,9 @@ class Walk:
             self.over = self._ticks_stopped > (_LIFT_DELAY if body.on_mover else 0)
 
 
-def clear_strides(world: HostedWorld, walks: Mapping[int, Walk]) -> dict[int, tuple[float, float]]:
+def clear_strides(
+    world: HostedWorld, walks: Mapping[int, Walkby]
+) -> dict[int, tuple[float, float]]:
     """Each body's next stride, cut short at what is in its way. Those with no room are left out."""
     if not walks:
         return {}

@@ -21,7 +21,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 
 
-class Body(NamedTuple):
+class HostedBody(NamedTuple):
     """A bot or a human, as the last tick left it."""
 
     at: Point
@@ -52,7 +52,7 @@ class HostedWorld(Protocol):
     flat: bool
     """Whether the floor is z = 0 throughout, as in a plan."""
     starts: Sequence[tuple[Point, float]]
-    bodies: dict[int, Body]
+    bodies: dict[int, HostedBody]
     """By number, counting from 1."""
     movers: Mapping[int, str]
     """The class name of each part of the map that moves, such as a door or a lift."""
@@ -86,6 +86,9 @@ class HostedWorld(Protocol):
 
     def safe_depth(self, points: Floats) -> Floats:
         """Like `depth`, but a steep slope, or a floor under lava, slime or deep water, is none."""
+
+    def under_water(self, points: Floats) -> NDArray[np.bool_]:
+        """Whether each point lies in water."""
 
     def follow(self, body: int | None) -> None:
         """Shows humans this body's view, or their own again."""

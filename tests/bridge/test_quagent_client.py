@@ -4,9 +4,12 @@ import socket
 
 import pytest
 
+from bridge.quagent import client
 from bridge.quagent.client import Died, Event, QuagentError, Refused, Sighting, connect
 from quake2_quagent.host import Config, open_host
+from quake2_quagent.host.walking import MOVER_PATIENCE
 from quake2_quagent.plan import Plan
+from quake2_quagent.server import FRAME_SECONDS
 
 PLAN = Plan.parse("S.+..")
 
@@ -33,6 +36,16 @@ async def scripted(*answers):
         connect(port=server.sockets[0].getsockname()[1], timeout=60) as bot,
     ):
         yield bot
+
+
+async def test_a_walk_outlasts_a_wait_at_a_door(monkeypatch):
+    polls = int(MOVER_PATIENCE * FRAME_SECONDS / client.POLL_SECONDS) + 1
+    monkeypatch.setattr(client, "POLL_SECONDS", 0.001)
+    waiting = [where(20, speed=200)] * polls
+    async with scripted(
+        where(0), "OK  (do walkby 65)\r\n", *waiting, "TELL STOPPED 65.00\r\n" + where(65)
+    ) as bot:
+        assert await bot.walk(65) == 65
 
 
 async def test_every_request_against_our_host():

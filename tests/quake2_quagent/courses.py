@@ -39,10 +39,25 @@ def door(**keys):
     return hall([block(WEST, EAST, 0), block(200, 216, TOP, bottom=128)], START, leaf | keys)
 
 
+def hinged_door(degrees):
+    """Its hinge is on its south side, so a positive angle swings it towards the start."""
+    leaf = {"classname": "func_door_rotating", "origin": "208 -48 0", "distance": degrees}
+    jambs = [Brush((200, y, 0), (216, y + 40, TOP)) for y in (-SIDE, SIDE - 40)]
+    leaf["brush"] = Brush((-4, 0, 1), (4, 96, 128))
+    return hall([block(WEST, EAST, 0), *jambs], START, leaf)
+
+
 def lift(height=160, **keys):
     """It rests 6 above the floor, and is 128 long."""
     platform = {"classname": "func_plat", "brush": block(200, 328, height, bottom=0)}
     return hall([block(WEST, 328, 0), block(328, EAST, height)], START, platform | keys)
+
+
+def jump_pad():
+    """It throws a player onto a ledge that is 100 high."""
+    trigger = {"classname": "trigger_push", "brush": block(200, 260, 8, bottom=0)}
+    throw = {"angles": "-65 0 0", "speed": 65}
+    return hall([block(WEST, 400, 0), block(400, EAST, 100)], START, trigger | throw)
 
 
 def pool(depth, liquid=WATER, shore=0):

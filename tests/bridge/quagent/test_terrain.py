@@ -37,9 +37,10 @@ async def explore(level):
         courses.slope(-128, 128),
         courses.door(angle=90),
         courses.pool(40, shore=80),
+        courses.pool(40),
         courses.teleporter(back=True),
     ],
-    ids=["pad", "stairs", "slope", "door", "ford", "teleporters"],
+    ids=["pad", "stairs", "slope", "door", "ford", "pool", "teleporters"],
 )
 async def test_the_whole_hall_is_explored(level):
     report = await explore(level)

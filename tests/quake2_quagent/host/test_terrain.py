@@ -45,8 +45,8 @@ IMPASSABLE = {
 def bot_on(start):
     require_quake2()
 
-    async def bot_on(level, **options):
-        return await (await start(level, engine="quake2", **options))[1]()
+    async def bot_on(level):
+        return await (await start(level, engine="quake2"))[1]()
 
     return bot_on
 
@@ -90,6 +90,16 @@ def test_a_player_at_a_standing_start_is_at_rest_and_free_to_run():
         assert server.step().players[bot].z == at[2] == 56.125
         server.move(bot, 0, yaw, 300)
         assert [server.step() for _ in range(5)][-1].players[bot].x > 100
+
+
+async def test_a_bot_follows_a_door_that_swings_away(bot_on):
+    assert await (await bot_on(courses.hinged_door(-90))).walk(700) == 700
+
+
+async def test_a_walk_goes_on_from_where_a_jump_pad_lands_the_bot(bot_on):
+    bot = await bot_on(courses.jump_pad())
+    assert await bot.walk(700) == 700
+    assert await position(bot) == [700, 0, 124]
 
 
 async def test_a_teleporter_ends_the_walk_and_never_puts_one_bot_in_another(start):

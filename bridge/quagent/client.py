@@ -8,6 +8,7 @@ async with connect() as bot:
 import asyncio
 import contextlib
 import math
+import operator
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from typing import TypeVar, cast
@@ -135,6 +136,7 @@ async def connect(
     host: str = LOOPBACK, port: int = protocol.PORT, *, timeout: float = 10
 ) -> AsyncIterator[Quagent]:
     """Gives a new bot, which is removed when the block ends. `timeout` is for each reply."""
+    port = operator.index(port)
     link = _Link(Address(host, port), timeout)
     try:
         async with asyncio.timeout(timeout):

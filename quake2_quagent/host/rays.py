@@ -23,7 +23,7 @@ def cast_rays(
     skip, angles = np.repeat(bodies, counts), np.radians(yaws)
     ways = np.column_stack([np.cos(angles), np.sin(angles)]) * RANGE
     hits = world.sweep(starts, ways, skip, wide=False)
-    offsets = np.zeros(starts.shape)
+    offsets: Floats = np.zeros(starts.shape)
     offsets[:, :2] = ways * hits.fraction[:, None]
     if not world.flat:
         hits = _climb(world, starts, ways, skip, offsets, hits)

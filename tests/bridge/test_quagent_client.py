@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 import socket
 
+import numpy as np
 import pytest
 
 from bridge.quagent import client
@@ -46,6 +47,15 @@ async def test_a_walk_outlasts_a_wait_at_a_door(monkeypatch):
         where(0), "OK  (do walkby 65)\r\n", *waiting, "TELL STOPPED 65.00\r\n" + where(65)
     ) as bot:
         assert await bot.walk(65) == 65
+
+
+async def test_numpy_integers_are_whole_numbers():
+    async with (
+        open_host(PLAN, fast=True, port=np.int64(0)) as host,
+        connect("localhost", np.int64(host.port)) as bot,
+    ):
+        assert await bot.walk(np.int32(20)) == 20
+        assert len(await bot.rays(np.int64(4))) == 4
 
 
 async def test_every_request_against_our_host():

@@ -133,6 +133,9 @@ class Problem:
             return None
         if array.dtype.kind in "biu" and not self.continuous:
             actions = array.astype(np.int64, order="C")
+            if rows == 1:  # so few numbers are checked much sooner without numpy
+                indices = actions.ravel().tolist()
+                return actions if all(map(operator.contains, self._ranges, indices)) else None
             # Seen as unsigned, negative ones are huge.
             return None if np.count_nonzero(actions.view(np.uint64) >= self._sizes) else actions
         if array.dtype.kind not in "biuf" or self.one_choice or not np.isfinite(array).all():
@@ -143,6 +146,10 @@ class Problem:
         actions = self.idle_actions(rows)
         actions[:] = np.concatenate([indices, reals.clip(-1, 1)], axis=1)
         return actions
+
+    @cached_property
+    def _ranges(self) -> tuple[range, ...]:
+        return tuple(map(range, self.discrete))
 
     @cached_property
     def _sizes(self) -> NDArray[np.uint64]:

@@ -68,7 +68,10 @@ class SingleAdapter(Adapter, gymnasium.Env[Any, Any]):
         if self._over:
             raise ResetNeeded("The episode is over; call reset().")
         problem = self.environment.problem
-        actions = np.ravel(action) if problem.one_choice else [parts_of(problem, action)]
+        if problem.one_choice:
+            actions: Any = np.ravel(action)
+        else:
+            actions = action[None] if type(action) is np.ndarray else [parts_of(problem, action)]
         observations, rewards, terminated, truncated = self.stepper.step(actions)
         ends = terminated.item(), truncated.item()
         self._over = any(ends)

@@ -8,7 +8,7 @@ import numpy as np
 
 from bridge.tasks.games import KEYS, RELEASED, RUN, Games
 from controllers.jit import kernel
-from controllers.problem import Floats, Integers
+from controllers.problem import Actions, Floats, Integers
 from quake2_quagent.kinds import WEAPONS, Kind, kind_named
 
 __all__ = [
@@ -115,19 +115,24 @@ class Weapon(Control):
 
 
 class Keyboard:
-    """Turns all players' actions into keys. Its controls have the discrete ones first."""
+    """Turns actions into keys. Its controls have the discrete ones first.
 
-    def __init__(self, controls: Sequence[Control], games: Games, controlled: int) -> None:
-        self.actions: Floats = np.zeros((len(games), controlled, len(controls)))
-        """By game, player and part; fill them in before each `press`."""
-        self._games = games
+    The two arrays, with a row for each learner and each opponent, are read at each `press`.
+    """
+
+    def __init__(
+        self, controls: Sequence[Control], games: Games, learners: Actions, opponents: Actions
+    ) -> None:
         self._values = np.zeros((*games.players.shape, len(controls)))
         discrete = [control.choices for control in controls if control.choices is not None]
         choices = np.zeros((len(discrete), max(map(len, discrete), default=0)))
         for row, own in zip(choices, discrete, strict=True):
             row[: len(own)] = own
         self._arguments: tuple[Any, ...] = (
-            self.actions,
+            *(
+                actions.reshape(len(games), len(actions) // len(games), len(controls))
+                for actions in (learners, opponents)
+            ),
             choices,
             np.array([len(own) for own in discrete], np.int64),
             np.array([control.limit for control in controls], float),
@@ -149,7 +154,8 @@ class Keyboard:
 
 @kernel
 def _press(
-    actions: Floats,
+    learners: Actions,
+    opponents: Actions,
     choices: Floats,
     sizes: Integers,
     limits: Floats,
@@ -157,12 +163,14 @@ def _press(
     values: Floats,
     keys: Floats,
 ) -> None:
-    for game in range(actions.shape[0]):
-        for player in range(actions.shape[1]):
+    for game in range(len(keys)):
+        for player in range(learners.shape[1] + opponents.shape[1]):
+            other = player - learners.shape[1]
+            actions = learners[game, player] if other < 0 else opponents[game, other]
             for place in range(len(RELEASED)):
                 keys[game, player, place] = RELEASED[place]
-            for part in range(actions.shape[2]):
-                action, place = actions[game, player, part], places[part]
+            for part in range(len(actions)):
+                action, place = actions[part], places[part]
                 if part < len(sizes):
                     value = choices[part, int(action) if 0 <= action < sizes[part] else 0]
                 else:

@@ -89,9 +89,9 @@ class TaskEnvironment(Environment):
         if not self._sites:
             raise TaskError(f"{self._rules.name} is not running; call reset first.")
         self._step.did[...] = actions
-        self._learners_actions[...] = self._learners_did
         if self.opponent:
-            self._ask(self.opponent)
+            _deal(*self._dealing_to_opponent)
+            self._opponents_step.did[...] = self.opponent.act(*self._opponents_step)
         self._keyboard.press()
         for control, values in self._keyboard.custom:
             try:
@@ -162,7 +162,6 @@ class TaskEnvironment(Environment):
         self._ending = set(range(self.games))
         self._waiting: dict[tuple[int, int], int] = {}  # the frames until each of the dead respawns
         self._died = games.players["died"]
-        self._keyboard = Keyboard(copy.deepcopy(rules.controls), games, rules.controlled)
         self._observations = np.zeros((self.games, rules.players, problem.inputs))
         ends = np.cumsum([len(sense.inputs) for sense in rules.senses])
         columns = np.split(self._observations, ends[:-1], axis=2)
@@ -173,8 +172,8 @@ class TaskEnvironment(Environment):
         self._status = np.zeros(self.games, np.int64)
         other_rows = self.games * (rules.controlled - rules.learners)
         self._step, self._opponents_step = map(self._blank_step, (self.rows, other_rows))
-        self._learners_did = self._step.did.reshape(self.games, self.players, -1)
-        self._learners_actions = self._keyboard.actions[:, : self.players]
+        actions = self._step.did, self._opponents_step.did
+        self._keyboard = Keyboard(copy.deepcopy(rules.controls), games, *actions)
         self._returns = Returns(self.rows)
         self._dealing, self._dealing_to_opponent = (
             (self._observations, self._rewards, self._status, first, *step[:2], step.status)
@@ -197,12 +196,6 @@ class TaskEnvironment(Environment):
     def _blank_step(self, rows: int) -> Step:
         observations, status = np.zeros((rows, self.problem.inputs)), np.zeros(rows, np.int64)
         return Step(observations, np.zeros(rows), self.problem.idle_actions(rows), status)
-
-    def _ask(self, opponent: BatchController) -> None:
-        step, keyboard = self._opponents_step, self._keyboard
-        _deal(*self._dealing_to_opponent)
-        step.did[...] = opponent.act(*step)
-        keyboard.actions[:, self.players :] = step.did.reshape(self.games, -1, self.problem.parts)
 
     def _advance(self) -> Step:
         starting = self._ending

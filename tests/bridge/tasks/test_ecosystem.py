@@ -1,7 +1,6 @@
 """Tasks through Gymnasium, PettingZoo and the command line, and on maps that we did not write."""
 
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -16,10 +15,10 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 import tickbridge as front_door
 from bridge.errors import BridgeError
 from bridge.tasks.catalogue import TaskSpec
-from tests.bridge.tasks.support import playing
+from tests.bridge.tasks.support import Playing, playing
 from tests.docs import code_blocks, save_examples
 from tests.quake2_quagent import courses
-from tests.support import refusal, tickbridge
+from tests.support import tickbridge
 from tickbridge import senses
 
 TASKS = "aim", "gather", "navigate", "duel", "deathmatch"
@@ -107,12 +106,13 @@ def test_the_manuals_programs(examples):
     assert output("plan.py") == "(32.0, 32.0)\n+\n"
 
 
-def test_an_entry_point_names_a_task_and_a_fault_gets_one_line(examples):
+def test_an_entry_point_names_a_task_and_a_fault_gets_one_line(examples, monkeypatch):
     (metadata := examples / "hill-1.dist-info").mkdir()
     (metadata / "METADATA").write_text("Name: hill\nVersion: 1\n")
     (metadata / "entry_points.txt").write_text("[tickbridge.tasks]\nhill = hill:Hill")
     source = examples / "hill.py"
     source.write_text(source.read_text().replace("self.held += seconds", "self.held += 1 / 0"))
-    path = os.pathsep.join([str(examples), *sys.path])
-    message = refusal("run", "--task", "hill", "--runs", 2, env=os.environ | {"PYTHONPATH": path})
-    assert message.count("Hill.reward raised ZeroDivisionError: division by zero (hill.py, li") == 1
+    monkeypatch.syspath_prepend(examples)
+    message = r"Hill.reward raised ZeroDivisionError: division by zero \(hill.py, line \d+\)"
+    with TaskSpec.of("hill").open() as environment, pytest.raises(BridgeError, match=message):
+        Playing(environment).act()

@@ -1,7 +1,6 @@
 """Log set-up: readable on a terminal, JSON on request, always on standard error."""
 
 import contextlib
-import io
 import logging
 import sys
 
@@ -38,12 +37,6 @@ class _StandardError:
             sys.stderr.write(line + "\n")
 
     debug = info = warning = error = critical = exception = write
-
-
-def tolerate_any_text() -> None:
-    """Has standard output escape what its encoding lacks, as standard error does."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def printable(text: str) -> str:

@@ -1,5 +1,6 @@
 """The `tickbridge` command."""
 
+import io
 import signal
 import sys
 from typing import Annotated
@@ -72,18 +73,20 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for text that its encoding lacks
     # Leave through `finally` blocks, which stop the engines that we started.
     for termination in termination_signals():
         signal.signal(termination, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="tickbridge")
     except Exception as error:
-        from bridge.errors import BridgeError
+        from bridge.errors import BridgeError, file_trouble
         from controllers.errors import ControllerError
         from quake2_quagent.errors import Quake2Error
 
         if not isinstance(error, BridgeError | ControllerError | Quake2Error | OSError):
             raise
         if isinstance(error, OSError) and error.filename:
-            sys.exit(f"tickbridge: Cannot use {error.filename} ({error.strerror}); check the path.")
+            sys.exit(f"tickbridge: {file_trouble(error)}")
         sys.exit(f"tickbridge: {error}")

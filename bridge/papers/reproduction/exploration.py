@@ -8,7 +8,7 @@ from bridge.papers.reproduction.bench import Bench
 from bridge.papers.reproduction.claims import Check, Report
 from bridge.papers.reproduction.planning import GAMMAS
 from bridge.quagent.background import learn_on_engine
-from bridge.quagent.chart import Chart
+from bridge.quagent.chart import PolicyChart
 from bridge.quagent.learning import SENSE, Run, Settings
 from bridge.quagent.pictures import draw_chart
 from quake2_quagent.plan import DATA, Cell, Plan
@@ -24,7 +24,7 @@ class Tour:
     cells: list[Cell]
     """Where the bot stood after each step."""
     collected: int
-    chart: Chart
+    chart: PolicyChart
 
     def covered(self, cells: frozenset[Cell], steps: int | None = None) -> float:
         return len(cells.intersection(self.cells[:steps])) / len(cells)

@@ -10,7 +10,7 @@ from bridge.lab.estimate import Estimate
 from bridge.papers.reproduction.bench import Bench
 from bridge.papers.reproduction.claims import Check, Report
 from bridge.quagent.grid import Grid
-from controllers.mdp import DirectEstimation, SimulatedWorld, Task, rms_error, run_trial, solve
+from controllers.mdp import DirectEstimation, MDPTask, SimulatedWorld, rms_error, run_trial, solve
 from quake2_quagent.plan import Plan
 
 PRINTED = 0.812, 0.868, 0.918, 0.762, 0.660, 0.705, 0.655, 0.611, 0.388
@@ -39,7 +39,7 @@ def study(bench: Bench, report: Report) -> None:
 def _average(grid: Grid, policy: list[int], starts: list[int], seed: int) -> dict[int, float]:
     """The mean return from each state that twenty trials of the policy pass through."""
     world = SimulatedWorld(grid.mdp, starts, seed)
-    learner = DirectEstimation(Task(grid.mdp.actions, 1.0, world.model, policy))
+    learner = DirectEstimation(MDPTask(grid.mdp.actions, 1.0, world.model, policy))
     for _ in range(TRIALS):
         run_trial(world, learner, 10_000)
     return dict(learner.utilities())

@@ -1,9 +1,10 @@
 """Keeps a server's port open on Windows when a client resets before it is accepted."""
 
 import asyncio
+import contextlib
 import functools
-import inspect
 import socket
+from collections.abc import Iterator
 from typing import Any
 
 RETRY_SECONDS = 0.001
@@ -21,20 +22,27 @@ def keep_accepting(loop: asyncio.AbstractEventLoop) -> None:
 
 async def _next_client(accept: Any, listener: socket.socket) -> Any:
     while True:
-        attempt = None
         try:
-            return await (attempt := accept(listener))
+            with _unlogged_tasks():  # CPython starts one that would log each failure
+                attempt = accept(listener)
+            return await attempt
         except OSError:
             if listener.fileno() == -1:
                 raise
-            if attempt:
-                _dismiss_watcher(attempt)
         await asyncio.sleep(RETRY_SECONDS)
 
 
-def _dismiss_watcher(attempt: "asyncio.Future[Any]") -> None:
-    """A task of CPython's awaits each attempt. Cancelled, it frees the socket and logs nothing."""
-    for task in asyncio.all_tasks():
-        waiting: Any = task.get_coro()
-        if inspect.getcoroutinelocals(waiting).get("future") is attempt:
-            task.cancel()
+@contextlib.contextmanager
+def _unlogged_tasks() -> Iterator[None]:
+    def make(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> Any:
+        task = asyncio.Task(coroutine, loop=loop, **options)
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return task
+
+    loop = asyncio.get_running_loop()
+    usual = loop.get_task_factory()
+    loop.set_task_factory(make)
+    try:
+        yield
+    finally:
+        loop.set_task_factory(usual)

@@ -20,8 +20,9 @@ def doctor(quake2: options.Quake2 = None, ut2004: options.UT2004 = None) -> None
         "quake2 client": client.diagnose(quake2),
         "ut2004": check(ut2004),
     }
-    for extra, module in ("gym", "gymnasium"), ("dask", "distributed"):
-        found = find_spec(module) is not None
+    extras = {"gym": ["gymnasium", "pettingzoo"], "onnx": ["onnxruntime"], "dask": ["distributed"]}
+    for extra, modules in extras.items():
+        found = all(map(find_spec, modules))
         cure = f'In the checkout, run: pip install ".[{extra}]"'
         findings[f"{extra} extra"] = (found, "installed" if found else cure)
     rows = [[name, "yes" if works else "no", note] for name, (works, note) in findings.items()]

@@ -47,7 +47,8 @@ class Folder:
         """The installation at the game's folder, or at a System folder within it."""
         if path is None and not USUAL_PLACE.expanduser().is_dir():
             raise BridgeError(
-                "No UT2004 folder was given; pass --ut2004 DIR or set TICKBRIDGE_UT2004."
+                "No UT2004 folder was given; set TICKBRIDGE_UT2004, or pass --ut2004 DIR "
+                "(to `tickbridge ut2004`, just DIR)."
             )
         path = (path or USUAL_PLACE).expanduser().resolve()
         root = path.parent if path.name in _PROGRAM_FOLDERS.values() else path

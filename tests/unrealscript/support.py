@@ -96,12 +96,10 @@ def write_ucc(root, code, name=UCC):
     ucc = root / name
     ucc.parent.mkdir(exist_ok=True)
     script = f"import sys\nsys.path.insert(0, {str(ROOT)!r})\n{code}\n"
-    ucc.with_suffix(".py").write_text(script, "utf-8")
+    ucc.with_suffix(".py").write_text(f"#!python\n{script}", "utf-8")  # distlib needs that line
     if sys.platform == "win32":
         from distlib.scripts import ScriptMaker
 
-        # Its launcher runs a script that has a line of this form.
-        ucc.with_suffix(".py").write_text(f"#!python\n{script}", "utf-8")
         maker = ScriptMaker(str(ucc.parent), str(ucc.parent))
         maker.force = maker.clobber = True
         maker.make(ucc.with_suffix(".py").name)

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import re
 from statistics import fmean
 
 import numpy as np
@@ -16,6 +17,7 @@ from bridge.lab.job import Job
 from bridge.protocol.messages import ACTIONS, Tick
 from bridge.ut2004.config import experiment_parameters
 from controllers import Spec
+from tests.support import ROOT
 from tests.unrealscript.evaluator.world import Build, Map, World
 from tests.unrealscript.players import routine
 from tests.unrealscript.support import daemon, game, package, result, ticks
@@ -130,6 +132,19 @@ def test_every_parameter_but_the_secrets_is_a_url_option():
     parameters = World(package(), options).game.Params
     kept = [name for name in kinds if getattr(parameters, name) not in (1, "1")]
     assert kept == ["Token", "Secret"]
+
+
+def test_the_manual_has_every_parameter_and_a_url_that_plays():
+    manual = (ROOT / "docs/ut2004.md").read_text("utf-8")
+    assert [name for name in package()["OPParameters"].config if f"`{name}`" not in manual] == [
+        "Secret"  # the launcher's alone
+    ]
+    options = re.search(r'ucc server "[\w-]+(.*)"', manual)[1]
+    with daemon() as address:
+        world = World(package(), f"{options}?DaemonPort={address.port}?Speedup=8")
+        assert result(world).ticks == 1200
+        world.close()
+    assert world.game.Params.Spread == NAMED["yd"].spread
 
 
 def first_sights(address, seed, options=""):

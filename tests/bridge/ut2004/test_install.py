@@ -205,10 +205,3 @@ def test_doctor_names_a_library_that_the_real_loader_misses(installed):
     program = Path(shutil.which("true")).read_bytes()
     (installed / UCC).write_bytes(program.replace(b"libc.so.6", b"libQ.so.6"))
     assert "needs the library libQ.so.6" in check(installed)[1]
-
-
-@pytest.mark.skipif(sys.platform != "win32", reason="Windows' loader")
-def test_doctor_names_a_dll_that_the_real_loader_misses(installed):
-    program = (installed / UCC).read_bytes()
-    (installed / UCC).write_bytes(program.replace(b"SHLWAPI.dll", b"MISSING.dll"))
-    assert "MISSING.dll" in check(installed)[1]

@@ -45,4 +45,5 @@ def printable(text: str) -> str:
 
 
 def _escape_values(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
-    return {key: printable(v) if isinstance(v, str) else v for key, v in event.items()}
+    texts = (key for key, value in event.items() if isinstance(value, str) and key != "stack")
+    return {**event, **{key: printable(event[key]) for key in texts}}

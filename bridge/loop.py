@@ -52,6 +52,7 @@ def in_background(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterato
     """Enters `manager` on a thread and loop of its own, and leaves it with the block."""
     entered: Future[T] = Future()
     leave: Future[None] = Future()
+    left: Future[None] = Future()
 
     async def main() -> None:
         try:
@@ -59,9 +60,7 @@ def in_background(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterato
                 entered.set_result(value)
                 await asyncio.wrap_future(leave)
         except BaseException as error:
-            if entered.done():
-                raise
-            entered.set_exception(error)
+            (left if entered.done() else entered).set_exception(error)
 
     thread = threading.Thread(target=lambda: run(main()), name="server", daemon=True)
     thread.start()
@@ -71,6 +70,8 @@ def in_background(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterato
     finally:
         leave.set_result(None)
         thread.join()
+    if left.done():
+        left.result()  # raises what went wrong in leaving
 
 
 def _interrupt_until(stopped: threading.Event) -> None:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from bridge.gym.parallel import parallel_env
     from bridge.lab.running import run
     from bridge.lab.training.trainer import train
+    from bridge.serving import serve
     from bridge.storage.brain import Brain
     from bridge.tasks import controls, senses
     from bridge.tasks.game import Avatar, Game
@@ -34,6 +35,7 @@ _HOMES = {
     "parallel_env": "bridge.gym.parallel",
     "run": "bridge.lab.running",
     "senses": "bridge.tasks.senses",
+    "serve": "bridge.serving",
     "train": "bridge.lab.training.trainer",
 }
 
@@ -54,6 +56,7 @@ __all__ = [
     "parallel_env",
     "run",
     "senses",
+    "serve",
     "train",
 ]
 

@@ -11,7 +11,7 @@ def demo(
     engine: Annotated[
         options.Arena, Option(help="The real Quake II, or the mock.")
     ] = options.Arena.mock,
-    controller: Annotated[str, Option(help="The learner to watch.")] = "sarn-40",
+    controller: Annotated[str, Option(help="The learner to watch.")] = "planner",
     experiment: options.Experiment = "direct",
     runs: Annotated[int, Option(min=1, max=1000, help="Bots, each starting from nothing.")] = 10,
     seed: options.Seed = 0,
@@ -25,8 +25,8 @@ def demo(
     from bridge.cli.demo_show import show
     from bridge.env.engines import Launch
     from bridge.lab.job import Job
-    from controllers import Spec
+    from bridge.storage.resolving import resolve_controller
 
     logs.configure(level=logging.WARNING)
-    job = Job(engine.value, load(experiment), Spec.parse(controller), launch=Launch(quake2))
+    job = Job(engine.value, load(experiment), resolve_controller(controller), launch=Launch(quake2))
     show(job, seed or 0, runs)

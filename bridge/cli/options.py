@@ -100,10 +100,3 @@ UT2004 = Annotated[
     Option("--ut2004", metavar="DIR", envvar="TICKBRIDGE_UT2004", help="The UT2004 folder."),
 ]
 Speed = Annotated[float, Option(help="UT2004 only: how many times faster than real time to run.")]
-
-
-def state_folder(given: Path | None) -> Path:
-    """The folder of saved sessions: the one given, or the user's own."""
-    import platformdirs
-
-    return given or platformdirs.user_state_path("tickbridge", appauthor=False)

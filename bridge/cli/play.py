@@ -113,7 +113,7 @@ def play(
         brain=brain,
         frozen=frozen,
         seed=seed,
-        state=options.state_folder(state),
+        state=state,
         record=None if no_record else record or recordings_folder(),
     )
     launch = Launch(quake2, ut2004)

@@ -15,20 +15,19 @@ def replay(
     ] = None,
 ) -> None:
     """Check that a recording replays exactly."""
-    from bridge.daemon import replay
+    from bridge.daemon.replay import check_replay
     from bridge.logs import printable
     from controllers import Spec
 
-    ticks = 0
-    for step in replay.replay(file, Spec.parse(controller) if controller else None):
-        if not isinstance(step, replay.Replayed):
-            continue
-        if step.differs:
-            recorded, now = (
-                printable(line.decode(errors="replace").strip()[:200])
-                for line in (step.recorded.reply, step.reply)
-            )
-            print(f"line {step.recorded.line_number}: recorded {recorded}, replayed {now}")
-            raise BridgeError(f"The replay differs from the recording at tick {step.session.n}.")
-        ticks += not step.session.finished
-    print(f"{ticks} ticks replayed, all as recorded")
+    outcome = check_replay(file, Spec.parse(controller) if controller else None)
+    if step := outcome.difference:
+        recorded, now = (
+            printable(line.decode(errors="replace").strip()[:200])
+            for line in (step.recorded.reply, step.reply)
+        )
+        print(f"line {step.recorded.line_number}: recorded {recorded}, replayed {now}")
+        raise BridgeError(f"The replay differs from the recording at tick {step.session.n}.")
+    agreement = f"{outcome.changed} answered otherwise" if outcome.changed else "all as recorded"
+    print(f"{outcome.ticks} ticks replayed, {agreement}")
+    if outcome.outdated:
+        print(printable(outcome.outdated.notice))

@@ -1,44 +1,44 @@
 """`tickbridge sessions`."""
 
-import contextlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from bridge.cli import options
-from bridge.errors import BridgeError
-
-if TYPE_CHECKING:
-    from bridge.storage.store import Store
 
 app = typer.Typer(help="List, export and remove saved sessions.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="As `sessions list` shows it.")]
 
+_BARS = "▁▂▃▄▅▆▇█"
+_PLAIN_BARS = "_.-=+*#@"
+
 
 @app.command("list")
-def list_sessions(
-    state: options.State = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
-    """Show the saved sessions, the newest last."""
+def list_sessions(state: options.State = None, as_json: options.Json = False) -> None:
+    """Show the saved sessions with their scores and learning curves, the newest last."""
     import json
 
     from bridge.cli import output
+    from bridge.daemon.saved import list_saved
     from bridge.logs import printable
+    from bridge.storage.store import state_folder
 
-    with _open(state) as store:
-        rows = [_describe(store, name, saved) for name, saved in store.names().items()]
+    rows = list_saved(state)
     if as_json:
         print(json.dumps(rows, indent=2))
     elif rows:
-        columns = ["session", "saved", "engine", "controller", "ticks", "fitness", "status"]
-        shown = (row | {"fitness": output.fitness(row.get("fitness"))} for row in rows)
+        columns = ["session", "saved", "engine", "controller", "ticks", "score", "curve", "status"]
+        bars = _PLAIN_BARS if output.results.options.ascii_only else _BARS
+        shown = (
+            row | {"score": _score(row), "curve": _sparkline(row.get("curve", []), bars)}
+            for row in rows
+        )
         cells = ([printable(str(row.get(key) or "-")) for key in columns] for row in shown)
         output.print_table(columns, cells)
     else:
-        output.notices.print(f"There are no saved sessions in {options.state_folder(state)}.")
+        output.notices.print(f"There are no saved sessions in {state_folder(state)}.")
 
 
 @app.command()
@@ -48,56 +48,29 @@ def export(
     state: options.State = None,
 ) -> None:
     """Turn a saved session into a brain file."""
-    if file.exists():
-        raise BridgeError(f"{file} exists already; remove it or choose another name.")
-    with _open(state) as store:
-        if (snapshot := store.load(name)) is None:
-            raise _unknown(name)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    snapshot.brain().write(file)
+    from bridge.daemon.saved import export_saved
+
+    export_saved(state, name, file)
     print(f"wrote {file}")
 
 
 @app.command()
 def remove(name: Name, state: options.State = None) -> None:
-    """Delete a saved session. Disconnect its engine first, or it is saved again."""
-    with _open(state) as store:
-        if not store.remove(name):
-            raise _unknown(name)
+    """Delete a saved session that is not connected."""
+    from bridge.daemon.saved import remove_saved
+
+    remove_saved(state, name)
 
 
-def _open(state: Path | None) -> contextlib.closing["Store"]:
-    from bridge.storage.store import Store
-
-    folder = options.state_folder(state)
-    if state and not folder.is_dir():
-        raise BridgeError(f"There is no folder {folder}; give the --state that the daemon had.")
-    return contextlib.closing(Store(folder))
-
-
-def _unknown(name: str) -> BridgeError:
-    return BridgeError(f"There is no saved session {name!r}; see `tickbridge sessions list`.")
+def _score(row: dict[str, Any]) -> str:
+    if row.get("overall") is None:
+        return ""
+    if row["fitness"] is not None:
+        return f"fitness {row['fitness']:.3f}"
+    metrics = {row["measure"]: row["overall"]} | row["metrics"]
+    return ", ".join(f"{name} {value:.4g}" for name, value in metrics.items())
 
 
-def _describe(store: "Store", name: str, saved: float) -> dict[str, Any]:
-    from datetime import datetime
-
-    from bridge.storage.container import StorageError
-
-    row = {"session": name, "saved": datetime.fromtimestamp(saved).isoformat(" ", "seconds")}
-    try:
-        snapshot = store.load(name)
-    except StorageError as error:
-        return row | {"status": str(error)}
-    if snapshot is None:
-        return row | {"status": "just removed"}
-    progress, setup = snapshot.progress, snapshot.progress.setup
-    return row | {
-        "engine": setup.hello.engine,
-        "experiment": setup.hello.experiment,
-        "controller": setup.controller,
-        "seed": setup.seed,
-        "ticks": progress.ticks,
-        "fitness": progress.fitness,
-        "status": ("finished" if progress.finished else "open") + (", kept" if setup.kept else ""),
-    }
+def _sparkline(curve: list[float], bars: str) -> str:
+    low, high = min(curve, default=0), max(curve, default=0)
+    return "".join(bars[round((len(bars) - 1) * (x - low) / (high - low or 1))] for x in curve)

@@ -14,19 +14,21 @@ from bridge.protocol import engine_side
 from bridge.protocol.engine_side import Reply
 from bridge.protocol.errors import Code, ProtocolError
 from bridge.protocol.lines import Lines
-from bridge.protocol.messages import Error, Hello, Welcome
+from bridge.protocol.messages import Answer, Error, Hello, Result, Welcome
 
 log = structlog.get_logger()
 
 FIRST_CONTACT = 5.0
 """The seconds to wait for a daemon that was started at the same time."""
+PATIENCE = 60.0
 MAX_REPLY = 65536
+BYTES_PER_PART = 32
 
 
 class Link:
     """After a drop it resumes the session and repeats its last message, which does no harm."""
 
-    def __init__(self, address: Address, hello: Hello, patience: float = 60.0) -> None:
+    def __init__(self, address: Address, hello: Hello, patience: float = PATIENCE) -> None:
         self._address = address
         self._hello = hello
         self.patience = patience
@@ -34,6 +36,9 @@ class Link:
         self._last_sent = b""
         self._socket = socket.socket()
         self.welcome = self._connect(min(FIRST_CONTACT, patience))
+        seeds = hello.seed, self.welcome.game_seed, self.welcome.seed
+        self.game_seed = next(seed for seed in seeds if seed is not None)
+        """For the engine's own draws."""
         self._hello = replace(hello, session=self.welcome.session, seed=self.welcome.seed)
 
     def __enter__(self) -> Self:
@@ -43,6 +48,7 @@ class Link:
         self._socket.close()
 
     def send(self, line: bytes) -> None:
+        """Sends a message without waiting for its reply."""
         self._last_sent = line
         try:
             self._socket.sendall(line)
@@ -57,7 +63,21 @@ class Link:
             except OSError:
                 self._reconnect()
 
-    def expect(self) -> Reply:
+    def ask(self, n: int, line: bytes) -> Answer:
+        """Sends a tick, and waits for its answer."""
+        self.send(line)
+        while not (isinstance(reply := self._expect(), Answer) and reply.n == n):
+            pass
+        return reply
+
+    def finish(self) -> Result:
+        """Says bye, and waits for the result."""
+        self.send(engine_side.BYE_LINE)
+        while not isinstance(reply := self._expect(), Result):
+            pass
+        return reply
+
+    def _expect(self) -> Reply:
         if (reply := self.receive(self.patience)) is None:
             raise self._silence("reply")
         return reply
@@ -94,7 +114,8 @@ class Link:
     def _greet(self, seconds: float) -> Welcome:
         self._socket = socket.create_connection(self._address, seconds)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._lines = Lines(MAX_REPLY)
+        parts = self._hello.problem.parts if self._hello.problem else 1
+        self._lines = Lines(MAX_REPLY + BYTES_PER_PART * parts * self._hello.agents)
         self._socket.sendall(engine_side.hello_line(self._hello))
         if not isinstance(welcome := self._read(self.patience), Welcome):
             raise self._silence("welcome")

@@ -1,111 +1,110 @@
 """Which session may write the brain file, so that no learning is ever overwritten."""
 
-import contextlib
-import stat
 from pathlib import Path
 
 import structlog
-from filelock import FileLock, Timeout
 
+from bridge.daemon.writer import DiskThread
 from bridge.storage.brain import Brain, starting_brain
+from bridge.storage.brain_lock import BrainLock
 from bridge.storage.files import file_stem
 from bridge.storage.snapshot import Setup, Snapshot
 
 log = structlog.get_logger()
 
 
-class BrainFile:
-    """The owner holds a lock that other daemons respect too. Other sessions save beside it."""
+class BrainFile(DiskThread):
+    """The file of `--brain`. Its owner holds a lock that other daemons respect too.
 
-    def __init__(self, path: Path, frozen: bool) -> None:
-        self._path = path.resolve()
-        self._frozen = frozen
-        self._lock = FileLock(self._path.with_name(f".{self._path.name}.lock"), thread_local=False)
-        self._owner: str | None = None
+    Call the methods that touch the disk through `submit`.
+    """
+
+    def __init__(self, path: Path, *, frozen: bool, has_store: bool) -> None:
+        super().__init__("brain")
+        self.path = path.resolve()
+        self.owner: str | None = None
+        """The name of the session that has the lock."""
+        self._frozen, self._has_store = frozen, has_store
+        self._lock = BrainLock(path)
+        self._locked = False
         self._targets: dict[str, Path] = {}
-        self._seen: tuple[int, int] | None = None
-        if not frozen:  # so that a folder which cannot be written is noticed at start
-            with contextlib.suppress(Timeout), self._lock.acquire(blocking=False):
-                pass
-
-    def start(self, setup: Setup) -> Brain | None:
-        """What a new session starts from."""
-        if self._frozen:
-            return self._read()
-        self._acquire(setup)
-        brain = self._read()
-        self._aim(setup, brain)
-        return brain
-
-    def resume(self, setup: Setup) -> None:
-        """A session that comes back owns the file only if no other has written it meanwhile."""
-        if self._frozen:
-            return
-        brain = self._read() if self._acquire(setup) else None
-        if brain:
-            header = brain.header
-            if header.session_id != setup.id and header.revision != setup.brain_revision:
-                self.release(setup)
-        self._aim(setup, brain)
-
-    def save(self, snapshot: Snapshot, *, closing: bool) -> None:
-        """Files beside the brain may be thousands, and wait until their sessions close."""
-        target = self._targets.get(snapshot.progress.setup.id)
-        if not (target and snapshot.progress.ticks and (closing or target == self._path)):
-            return
-        if target == self._path and not self._ours_to_replace():
-            target = self._aim_beside(
-                snapshot.progress.setup, "the brain is read-only or was replaced"
-            )
-        snapshot.brain().write(target)
-        if target == self._path:
-            self._seen = self._stamp()
-
-    def target(self, setup: Setup) -> Path | None:
-        """The file in which a session's learner is being saved, if any."""
-        return self._targets.get(setup.id)
-
-    def release(self, setup: Setup) -> None:
-        self._targets.pop(setup.id, None)
-        if self._owner == setup.id:
-            self._owner = None
+        self._unsaved: dict[Path, Snapshot] = {}
+        if not frozen and self._lock.acquire():  # a folder that cannot be written shows at start
             self._lock.release()
 
-    def _read(self) -> Brain | None:
-        return starting_brain(self._path, frozen=self._frozen)
+    def open(self, name: str) -> Brain | None:
+        """The brain as it now is. The session becomes the owner, if there is none."""
+        if not self._frozen and self.owner is None:
+            self._locked = self._locked or self._lock.acquire()
+            self.owner = name if self._locked else None
+        if unsaved := self._unsaved.get(self.path):
+            return unsaved.brain()
+        return starting_brain(self.path, frozen=self._frozen)
 
-    def _acquire(self, setup: Setup) -> bool:
-        if self._owner is not None:
-            return False
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            return False
-        self._owner, self._seen = setup.id, self._stamp()
-        return True
-
-    def _stamp(self) -> tuple[int, int] | None:
-        if not self._path.exists():
-            return None
-        status = self._path.stat()
-        return status.st_mtime_ns, status.st_size
-
-    def _ours_to_replace(self) -> bool:
-        if (stamp := self._stamp()) is None:
-            return True
-        return stamp == self._seen and bool(self._path.stat().st_mode & stat.S_IWUSR)
-
-    def _aim(self, setup: Setup, brain: Brain | None) -> None:
-        if brain and brain.header.agents != setup.hello.agents:
-            self.release(setup)
-            self._aim_beside(setup, "the brain has another number of agents")
-        elif self._owner == setup.id:
-            self._targets[setup.id] = self._path
+    def assign(self, setup: Setup, obstacle: str | None) -> None:
+        """Settles where a session's learner goes. `obstacle` says why not into the file itself."""
+        if self._frozen:
+            return
+        if self.owner == setup.name and not obstacle:
+            self._targets[setup.name] = self.path
+            return
+        # Sessions may overlap by the thousand, and a file for each would only copy the store.
+        overlaps = self.owner != setup.name or bool(self._targets)
+        self.release(setup.name)
+        reason = obstacle or "another session has the brain"
+        if overlaps and self._has_store and not setup.hello.human:
+            cure = "`tickbridge sessions export` makes a brain of it"
+            log.warning(f"{reason}; saving as a session only", session=setup.name, cure=cure)
         else:
-            self._aim_beside(setup, "another session has the brain")
+            self._aim_beside(setup, reason)
+
+    def target(self, name: str) -> Path | None:
+        """The file in which a session's learner is being saved, if any."""
+        return self._targets.get(name)
+
+    def save(self, snapshot: Snapshot) -> None:
+        """Writes a session's learner to its file, or keeps it until that can be done."""
+        if (target := self._targets.get(snapshot.progress.setup.name)) and snapshot.progress.ticks:
+            self._unsaved[target] = snapshot
+            self._write(target)
+
+    def retry(self) -> None:
+        """Tries again the writes that have failed."""
+        for target in list(self._unsaved):
+            self._write(target)
+        self._unlock_if_free()
+
+    def release(self, name: str) -> None:
+        """Ends a session's claim on any file."""
+        self._targets.pop(name, None)
+        if self.owner == name:
+            self.owner = None
+            self._unlock_if_free()
+
+    def losses(self) -> list[str]:
+        """What has not been written, in words for a message."""
+        return [f"the brain {target}" for target in self._unsaved]
+
+    def _write(self, target: Path) -> None:
+        with self._reported("the brain"):
+            if target == self.path and not self._lock.may_write:
+                snapshot = self._unsaved.pop(target)
+                reason = "the brain is read-only or was replaced"
+                target = self._aim_beside(snapshot.progress.setup, reason)
+                self._unsaved[target] = snapshot
+            if target == self.path:
+                self._lock.write(self._unsaved[target].brain())
+            else:
+                self._unsaved[target].brain().write(target)
+            del self._unsaved[target]
+
+    def _unlock_if_free(self) -> None:
+        if self._locked and self.owner is None and self.path not in self._unsaved:
+            self._lock.release()
+            self._locked = False
 
     def _aim_beside(self, setup: Setup, reason: str) -> Path:
         label = setup.id if setup.name == setup.id else f"{file_stem(setup.name)}-{setup.id[:6]}"
-        target = self._targets[setup.id] = self._path.with_stem(f"{self._path.stem}.{label}")
+        target = self._targets[setup.name] = self.path.with_stem(f"{self.path.stem}.{label}")
         log.warning(f"{reason}; saving beside it", session=setup.name, file=str(target))
         return target

@@ -3,12 +3,15 @@
 import asyncio
 import math
 from collections.abc import Iterable
+from enum import Enum, auto
 from time import perf_counter
-from typing import cast
+from typing import Any, cast
 
 import structlog
+from typing_extensions import override
 
-from bridge.daemon.sessions import Seat, Sessions, too_many_sessions
+from bridge.daemon.conversation import Conversation, Ending, Stage
+from bridge.daemon.registry import Lease, Registry, fail, too_many_sessions
 from bridge.protocol import daemon_side
 from bridge.protocol.errors import Code, ProtocolError
 from bridge.protocol.lines import Lines
@@ -21,10 +24,15 @@ TURN = 0.0005
 LINGER = 2.0
 """Closing a socket with input unread would destroy our last words, so the peer gets this long."""
 BYTES_PER_NUMBER = 32
+METRICS_PER_AGENT = 16
 MAX_HOLD = 0.002
 """The seconds that a reply may wait for the rest of its round."""
 CROWD = 8
 """With fewer connections, waiting for a round costs more than it saves."""
+BRISK = 20
+"""Ticks a period. A learner that works a backlog off as fast is not slow: they were sent ahead."""
+
+_DROPPED = Ending("link dropped")
 
 
 class Connections(set["Connection"]):
@@ -40,6 +48,7 @@ class Connections(set["Connection"]):
         """A stuck controller has been broken off, and the daemon is about to stop."""
 
     def enqueue(self, connection: "Connection") -> None:
+        """Has a connection served in the next round."""
         if not self._waiting:
             asyncio.get_running_loop().call_soon(self._serve_round)
         self._waiting[connection] = None
@@ -52,41 +61,65 @@ class Connections(set["Connection"]):
             connection.serve(now)
             served.append(connection)
             if (now := perf_counter()) - since > MAX_HOLD:
-                self.flush(served)
+                _flush(served)
                 served, since = [], now
-        self.flush(served)
+        _flush(served)
 
-    def flush(self, which: Iterable["Connection"] | None = None) -> None:
-        for connection in self if which is None else which:
-            connection.flush()
+
+def _flush(connections: Iterable["Connection"]) -> None:
+    for connection in connections:
+        connection.flush()
+
+
+class ConnectionState(Enum):
+    """Where a connection stands. It only ever moves down this list."""
+
+    NEW = auto()
+    ADMITTING = auto()
+    """The hello has come, and further lines wait for its session."""
+    SERVING = auto()
+    CLOSING = auto()
+    """All has been said, and the peer is given a moment to read it."""
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self, sessions: Sessions, connections: Connections) -> None:
-        self._sessions = sessions
+    """Takes an engine's lines to its session, and the replies back."""
+
+    def __init__(self, registry: Registry[Any], connections: Connections) -> None:
+        self._registry = registry
         self._connections = connections
-        self._limits = sessions.settings.limits
-        self._recording = sessions.settings.record is not None
+        self._limits = registry.settings.limits
+        self._recording = registry.settings.record is not None
         self._lines = Lines(self._limits.line)
         self._replies: list[bytes] = []
-        self._seat: Seat | None = None
+        self._state = ConnectionState.NEW
+        self._lease: Lease[Conversation] | None = None
         self.admission: asyncio.Task[None] | None = None
-        self._paused = self._closed = self._at_end = False
+        self._paused = self._at_end = False
+        """Whether we have stopped reading, and whether the peer has stopped sending."""
         self._arrived = self._heard = perf_counter()
         self._patience = self._limits.hello_seconds
+        self._period = math.inf
+        """The seconds in which a reply is due. In lockstep, none is ever late."""
+        self._answered = 0
+        """The ticks since data last arrived."""
+        self._behind = False
 
+    @override
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._transport.set_write_buffer_limits(self._limits.unsent)
         self._connections.add(self)
+        self._registry.unadmitted += 1
         if len(self._connections) > 2 * self._limits.sessions + 100:  # most have not said hello
             self.close(too_many_sessions(self._limits.sessions))
             self._transport.close()
 
+    @override
     def data_received(self, data: bytes) -> None:
-        if self._closed:
+        if self._state is ConnectionState.CLOSING:
             return
-        self._arrived = perf_counter()
+        self._arrived, self._answered = perf_counter(), 0
         self._lines.feed(data)
         if len(self._connections) < CROWD:
             self.serve(self._arrived)
@@ -96,16 +129,19 @@ class Connection(asyncio.Protocol):
         if len(self._lines.buffer) > self._limits.line:
             self._pause()
 
+    @override
     def eof_received(self) -> bool:
         """Keeps the socket open until all that came before has been answered."""
         self._at_end = True
         self._connections.enqueue(self)
         return True
 
+    @override
     def connection_lost(self, exc: Exception | None) -> None:
-        self._end("link dropped")
+        self._end(_DROPPED)
         self._connections.discard(self)
 
+    @override
     def pause_writing(self) -> None:
         error = ProtocolError(
             Code.NOT_READING,
@@ -114,23 +150,32 @@ class Connection(asyncio.Protocol):
         asyncio.get_running_loop().call_soon(self.close, error)
 
     def watch(self, now: float) -> None:
-        """Called now and then, because a timer for each tick would cost more than the tick."""
-        if now - self._heard <= self._patience or (self._paused and not self._closed):
+        """Checks the time-outs. A timer for each tick would cost more than the tick."""
+        if now - self._heard <= self._patience:
             return
-        if self._closed:
+        if self._state is ConnectionState.CLOSING:
             self._transport.abort()
-        elif self._seat:
+        elif self._state is ConnectionState.NEW:
+            self.close(ProtocolError(Code.HELLO_TIMEOUT, f"No hello within {self._patience:g} s."))
+        elif self._lease and not self._paused and now < self._lease.expires:
             message = f"No message for {self._patience:g} s; connect again to resume the session."
             self.close(ProtocolError(Code.IDLE_TIMEOUT, message))
-        else:
-            self.close(ProtocolError(Code.HELLO_TIMEOUT, f"No hello within {self._patience:g} s."))
+
+    def wake(self, reply: bytes = b"") -> None:
+        """Sends a reply that was still owed, and serves the lines that have been waiting."""
+        if reply and self._state is ConnectionState.SERVING:
+            self._replies.append(reply)
+            self.flush()
+        self._heard = perf_counter()
+        self._connections.enqueue(self)
 
     def close(self, error: ProtocolError | None = None) -> None:
-        if self._closed:
+        """Sends what is left to say, and ends the session."""
+        if self._state is ConnectionState.CLOSING:
             return
-        if error and not self._seat:
-            log.warning("connection refused", code=str(error.code), reason=str(error))
-        self._end(str(error.code) if error else "bye")
+        if error and not self._lease:
+            self._registry.refused(error)
+        self._end(Ending(str(error.code), str(error)) if error else Ending("bye"))
         if error:
             self._replies.append(daemon_side.error_line(error))
         self.flush()
@@ -141,96 +186,138 @@ class Connection(asyncio.Protocol):
             self._resume()
 
     def hang_up(self) -> None:
-        self._end("link dropped")
+        """Closes the socket without waiting for the peer."""
+        self._end(_DROPPED)
         self.flush()
         self._transport.close()
 
     def flush(self) -> None:
+        """Sends the replies that have gathered."""
         if self._replies and not self._transport.is_closing():
             self._transport.write(b"".join(self._replies))
         self._replies.clear()
 
     def serve(self, since: float) -> None:
         """Answers the lines that have come, for one turn."""
-        lines, seat = self._lines, self._seat
         if self._connections.interrupted:
             return
-        if not self._closed and (seat.failed if seat else self.admission):
-            return  # it is about to be closed or welcomed
         try:
-            while lines.buffer and (line := lines.next()) is not None:
-                if line and seat:
-                    if not self._answer(seat, line):
-                        return
-                elif line:
-                    self._greet(daemon_side.read_hello(line))
-                    return
-                if lines.buffer and perf_counter() - since > TURN:
-                    self._pause()
-                    self._connections.enqueue(self)
-                    return
+            if self._lease:
+                caught_up = self._answer_lines(self._lease, since)
+            else:
+                caught_up = self._state is not ConnectionState.ADMITTING and not self._greet(since)
         except ProtocolError as error:
             self.close(error)
-        if self._at_end:
+            return
+        if caught_up and self._at_end:
             self.hang_up()
-        elif self._paused:
+        elif caught_up and self._paused:
             self._resume()
 
-    def _answer(self, seat: Seat, line: bytes) -> bool:
-        """Whether the session goes on."""
-        session = seat.session
-        errors = session.errors
+    def _answer_lines(self, lease: Lease[Conversation], since: float) -> bool:
+        """Whether all have been answered."""
+        lines, now = self._lines, since
+        while lines.buffer:
+            if now > lease.expires:
+                self._pause()
+                return False
+            if now - since > TURN:
+                self._take_turns()
+                return False
+            if (line := lines.next()) is None:
+                break
+            if line:
+                self._answer(lease, line, now)
+            now = self._heard if line else perf_counter()
+        return True
+
+    def _answer(self, lease: Lease[Conversation], line: bytes, start: float) -> None:
+        session = lease.session
+        skip = self._behind and self._lines.holds(b"<tick")
         try:
-            reply = session.answer(line)
+            reply = session.answer(line, skip)
         except (Exception, SystemExit, KeyboardInterrupt) as error:
             self._connections.interrupted |= isinstance(error, KeyboardInterrupt)
-            self._sessions.fail(seat, error)
-            return False
+            fail(lease, error)
+            return
+        now = self._heard = perf_counter()
+        if reply is None:
+            lease.expires = -math.inf
+            return
         self._replies.append(reply)
-        self._heard = perf_counter()
-        session.latency.add(self._heard - self._arrived)
-        if session.errors != errors:
-            if not errors:  # later ones are only counted
-                log.warning(
-                    "bad message", session=session.setup.name, reason=str(session.last_error)
-                )
-            line = b"<!-- refused -->"  # it taught nothing, and it might hold the token
-        if self._recording:
-            seat.exchanges.append((line, reply))
-        if session.finished:
+        self._answered += 1
+        session.latency.add(waited := now - self._arrived)
+        if waited > self._period or self._behind:
+            self._judge_pace(session, waited, now - start, skip)
+        if session.warnings:
+            _log_warnings(session)
+        if self._recording:  # a refused line taught nothing, and it might hold the token
+            lease.exchanges.append((b"<!-- refused -->" if session.refusing else line, reply))
+        if session.stage is Stage.FINISHED:
             self.close()
-        return not session.finished
 
-    def _greet(self, hello: Hello) -> None:
+    def _judge_pace(self, session: Conversation, waited: float, took: float, skip: bool) -> None:
+        period = self._period
+        slow = took > period or waited > period * max(1, self._answered / BRISK)
+        self._behind = slow or skip
+        if slow and not session.refusing:
+            session.count_late()
+        if skip:
+            session.warn_once(
+                "falling behind",
+                f"A tick comes every {period:g} s and the learner cannot keep up, so it acts on "
+                'the newest; use a faster one, or have the engine wait and say lockstep="1".',
+            )
+
+    def _greet(self, since: float) -> bool:
+        """Takes the hello if it has come, and says whether there is more to do."""
+        while (line := self._lines.next()) == b"":
+            if perf_counter() - since > TURN:
+                self._take_turns()
+                return True
+        if line is None:
+            return False
+        hello = daemon_side.read_hello(line)
+        self._state = ConnectionState.ADMITTING
         self._pause()
         self.admission = asyncio.create_task(self._admit(hello))
+        return True
 
     async def _admit(self, hello: Hello) -> None:
         try:
-            seat = await self._sessions.admit(hello, self.close)
+            lease = await self._registry.admit(hello, self)
         except ProtocolError as error:
             self.close(error)
             return
-        if self._closed or self._transport.is_closing():
-            self._sessions.release(seat, "link dropped")
+        if self._state is ConnectionState.CLOSING or self._transport.is_closing():
+            self._registry.release(lease, _DROPPED)
             return
-        self._seat, self._patience = seat, self._limits.idle_seconds
-        if vector := hello.vector:
-            self._lines.limit += BYTES_PER_NUMBER * vector.agents * (len(vector.low) + 4)
-            reply_size = vector.agents * math.ceil(1 + math.log10(vector.actions + 1))
-            self._transport.set_write_buffer_limits(self._limits.unsent + reply_size)
-        self._replies.append(seat.welcome)
-        self._arrived = self._heard = perf_counter()
-        self._connections.enqueue(self)
+        self._state, self._lease = ConnectionState.SERVING, lease
+        self._registry.unadmitted -= 1
+        self._patience = self._limits.idle_seconds
+        self._period = math.inf if hello.lockstep else lease.welcome.period
+        if problem := hello.problem:
+            each = hello.agents * BYTES_PER_NUMBER
+            self._lines.limit += each * (3 + problem.inputs + problem.parts + METRICS_PER_AGENT)
+            self._transport.set_write_buffer_limits(self._limits.unsent + each * problem.parts)
+        _log_warnings(lease.session)
+        self._arrived = perf_counter()
+        self.wake(daemon_side.welcome_line(lease.welcome))
 
-    def _end(self, reason: str) -> None:
-        if self._closed:
+    def _end(self, ending: Ending) -> None:
+        if self._state is ConnectionState.CLOSING:
             return
-        self._closed, self._heard, self._patience = True, perf_counter(), LINGER
+        self._state, self._heard, self._patience = ConnectionState.CLOSING, perf_counter(), LINGER
         self._lines.buffer.clear()
-        seat, self._seat = self._seat, None
-        if seat:
-            self._sessions.release(seat, reason)
+        lease, self._lease = self._lease, None
+        if lease:
+            self._registry.release(lease, ending)
+        else:
+            self._registry.unadmitted -= 1
+
+    def _take_turns(self) -> None:
+        self._pause()
+        self._connections.enqueue(self)
 
     def _pause(self) -> None:
         if not self._paused:
@@ -241,3 +328,9 @@ class Connection(asyncio.Protocol):
         if self._paused and not self._transport.is_closing():
             self._paused = False
             self._transport.resume_reading()
+
+
+def _log_warnings(session: Conversation) -> None:
+    for event, explanation in session.warnings:
+        log.warning(event, session=session.name, reason=explanation)
+    session.warnings.clear()

@@ -7,10 +7,13 @@ _EDGES = [1e-6 * 2 ** (step / 4) for step in range(108)]  # from 1 µs to two mi
 
 
 class Latency:
+    """A histogram of reply times."""
+
     def __init__(self) -> None:
         self._counts = [0] * (len(_EDGES) + 1)
 
     def add(self, seconds: float) -> None:
+        """Counts a reply."""
         self._counts[bisect_left(_EDGES, seconds)] += 1
 
     def percentile(self, percent: float) -> float | None:

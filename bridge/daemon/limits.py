@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Limits:
+    """The most that a daemon admits, keeps and waits for."""
+
     line: int = 65536
     """Bytes. A vector session gets 32 more for each number that it has to send."""
     sessions: int = 2000
@@ -16,3 +18,5 @@ class Limits:
     """Bytes of replies that the engine has not read, beyond what the system buffers."""
     saved: int = 2000
     """Unnamed sessions on disk: this many that have finished, and as many that have not."""
+    state_mb: int = 300
+    """Megabytes of all connected sessions together, every one of which is written at each save."""

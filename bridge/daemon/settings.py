@@ -4,17 +4,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bridge.address import LOOPBACK, is_loopback
+from bridge.daemon.codec import CODECS
 from bridge.daemon.limits import Limits
-from bridge.dodge.task import BASIC_ACTIONS
 from bridge.errors import BridgeError
 from controllers import Spec
-from controllers.loading.spec import DEFAULT
 
 
 @dataclass(frozen=True)
 class Settings:
-    controller: Spec = field(default=Spec(DEFAULT))
-    actions: int = BASIC_ACTIONS
+    """The options of `serve`. Nothing is saved unless a place is given for it."""
+
+    controller: Spec | None = None
+    """None leaves a brain or saved session its own, and gives the rest their problem's default."""
+    actions: int | None = None
+    """How many a learner gets, where the hello does not say."""
     seed: int = 0
     """Decides the seed of each session whose hello gives none."""
     host: str = LOOPBACK
@@ -25,6 +28,7 @@ class Settings:
     frozen: bool = False
     record: Path | None = None
     limits: Limits = field(default=Limits())
+    codecs: tuple[str, ...] = CODECS
 
     def __post_init__(self) -> None:
         if not self.token and not is_loopback(self.host):

@@ -7,9 +7,9 @@ from dataclasses import fields
 import numpy as np
 
 from bridge.dodge.score import WINDOW, Score, Tally
+from bridge.dodge.wire import ACTIONS, Tick
 from bridge.env import Step
-from bridge.protocol.daemon_side import HUGE
-from bridge.protocol.messages import ACTIONS, Tick
+from bridge.protocol.messages import HUGE
 from controllers.jit import kernel
 from controllers.parameters import whole
 from controllers.problem import DODGE_INPUTS, Floats, Integers, Problem, Record, Records, Status
@@ -24,7 +24,7 @@ MAX_GAP = 60.0
 TICK = np.dtype(
     [(name, np.int64 if name in ("n", "shots", "did") else np.float64) for name in Tick._fields]
 )
-_PACKED_TICK = struct.Struct("qdqdqddddddd")
+_PACKED_TICK = struct.Struct("qdqdqdddddddd")
 
 _IDLE = ACTIONS.index("idle")
 # The columns of what is kept of an agent's last tick.
@@ -92,6 +92,10 @@ class Observer(Stateful):
         )
         return self.step
 
+    def clear_score(self) -> None:
+        """Starts every agent's score anew."""
+        self._tallies[:] = self._last[:, _ELAPSED] = 0.0
+
     def info(self) -> dict[str, Floats]:
         """For each agent, the game's `time`, and the totals since the start."""
         _, moves, damage, _, shots, hits = self._tallies[:, _TOTAL].T.copy()
@@ -141,9 +145,9 @@ def _row(tallies: Floats, first: int, size: int, span: float, before: float, now
 
 @kernel
 def _landed(last: Floats, tick: Record) -> float:
-    """The shots that have landed since the last tick: all but the one that is reported."""
+    """The shots that have landed since the last tick: all but those that it reports in flight."""
     unlanded = last[_AIRBORNE] + tick.shots - last[_SHOTS]
-    last[_AIRBORNE] = min(unlanded, tick.p)
+    last[_AIRBORNE] = min(unlanded, max(tick.p, tick.flying))
     return float(unlanded - last[_AIRBORNE])
 
 
@@ -194,5 +198,5 @@ def _observe(
             if tick.did < actions:  # an action that the learner lacks is scored, but not learned
                 rewards[agent], status[agent] = reward, Status.STEP.value
         else:
-            last[_AIRBORNE] = tick.p if tick.shots else 0.0
+            last[_AIRBORNE] = min(tick.shots, max(tick.p, tick.flying))
         last[_TIME], last[_HEALTH], last[_SHOTS] = tick.time, tick.health, tick.shots

@@ -1,142 +1,184 @@
-"""Makes the calling program the controller of a daemon that runs on another thread."""
+"""Lets the calling program choose the actions for an engine that connects to another thread."""
 
+import asyncio
 import contextlib
+import copy
+import math
 import queue
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
+from typing_extensions import override
 
-from bridge.daemon.server import serve_in_background
-from bridge.daemon.session import Session
+from bridge import loop
+from bridge.address import Address
+from bridge.daemon.codec import Codec, codec_for, load_codecs
+from bridge.daemon.conversation import Conversation
+from bridge.daemon.registry import Lease, Peer, Registry, check_same_problem
+from bridge.daemon.server import listen
 from bridge.daemon.settings import Settings
+from bridge.dodge.codec import score_of
 from bridge.dodge.score import Score
 from bridge.env import Step
 from bridge.errors import BridgeError
-from controllers import BatchController, ControllerError, Problem, Spec
-from controllers.problem import Floats, Integers
+from bridge.protocol.errors import Code, ProtocolError
+from bridge.protocol.messages import Hello, Welcome
+from controllers.problem import Actions, Problem
 
 _BREATH = 0.25
 """On Windows, Ctrl+C is noticed only between waits."""
 
 
 class Farewell(NamedTuple):
+    """An engine's bye."""
+
     score: Score | None
+
+
+Event = Problem | Step | Farewell
 
 
 class Relay:
     """Serves one engine at a time. All must bring the same problem as the first."""
 
     def __init__(self, settings: Settings, agents: int, period: float, patience: float) -> None:
-        self._agents = agents
-        self._period = period
         self._patience = patience
-        self._problem: Problem | None = None
-        self._refusal = ""
-        self._closed = False
-        self._events: queue.SimpleQueue[Problem | Step | Farewell] = queue.SimpleQueue()
-        self._answers: queue.SimpleQueue[Integers] = queue.SimpleQueue()
+        self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
+        settings = replace(settings, limits=replace(settings.limits, sessions=1))
+        for codec in load_codecs(settings.codecs):
+            codec.compile()
+        self._engines = _Engines(settings, agents, period, self._events.put)
         self._serving = contextlib.ExitStack()
-        controller, limits = (
-            _RelaySpec("gymnasium", relay=self),
-            replace(settings.limits, sessions=1),
-        )
-        self._daemon = self._serving.enter_context(
-            serve_in_background(replace(settings, controller=controller, limits=limits))
-        )
-        self._daemon.sessions.on_release.append(self._released)
-        self.address = self._daemon.address
+        self.address = self._serving.enter_context(loop.in_background(self._listen()))
 
     def problem(self) -> Problem:
         """Waits for the first engine."""
-        if self._problem is None:
+        if self._engines.problem is None:
             self._wait()
-        assert self._problem is not None
-        return self._problem
+        assert self._engines.problem is not None
+        return self._engines.problem
 
     def receive(self) -> Step | Farewell:
+        """Waits for the next tick, whose engine has no reply until `answer`, or for a bye."""
         while isinstance(event := self._wait(), Problem):
             pass
         return event
 
-    def answer(self, actions: Integers) -> None:
-        self._answers.put(actions)
+    def answer(self, actions: Actions) -> None:
+        """Replies to the tick that `receive` gave last."""
+        self._loop.call_soon_threadsafe(self._engines.answer, actions.copy())
 
     def close(self) -> None:
-        self._closed = True
-        self.answer(np.zeros(self._agents, np.int64))
+        """Stops listening."""
         self._serving.close()
 
-    def _wait(self) -> Problem | Step | Farewell:
+    @contextlib.asynccontextmanager
+    async def _listen(self) -> AsyncIterator[Address]:
+        self._loop = asyncio.get_running_loop()
+        async with listen(self._engines) as address:
+            yield address
+            if problem := self._engines.problem:
+                self._engines.answer(problem.idle_actions(self._engines.agents))
+
+    def _wait(self) -> Event:
         deadline = time.monotonic() + self._patience
         while time.monotonic() < deadline:
             with contextlib.suppress(queue.Empty):
                 return self._events.get(timeout=_BREATH)
-        if self._daemon.sessions.seats:
-            raise BridgeError(
-                f"The engine sent no good tick within {self._patience:g} s; "
-                "look at its log, or raise patience=."
-            )
-        raise BridgeError(
-            self._refusal
-            or f"No engine connected to {self.address} within {self._patience:g} s; "
-            "start one, or raise patience=."
-        )
+        raise BridgeError(self._engines.trouble(self.address, f"within {self._patience:g} s"))
 
-    # The daemon calls the rest, on its own threads.
 
-    def admit(self, problem: Problem, seeds: Sequence[int]) -> BatchController:
-        if len(seeds) != self._agents:
-            self._refusal = (
-                f"The engine has {len(seeds)} agent(s) and the environment {self._agents}; "
-                f"use make_vec with num_envs={len(seeds)}."
-            )
-        elif self._problem not in (None, problem):
-            self._refusal = (
-                "The engine's inputs, actions or rewards differ from those of the engine before; "
-                "make another environment for it."
-            )
+class _Relayed(Conversation):
+    """A conversation whose ticks are passed on, to be answered later."""
+
+    def __init__(
+        self, welcome: Welcome, hello: Hello, problem: Problem, codec: Codec, engines: "_Engines"
+    ) -> None:
+        super().__init__(welcome.session, hello, problem, codec)
+        self.welcome, self._engines = welcome, engines
+
+    @override
+    def answer(self, line: bytes, skip: bool = False) -> bytes | None:
+        step = self.take(line)
+        if isinstance(step, bytes):
+            return step
+        self._engines.ask(self, copy.deepcopy(step))
+        return None
+
+
+class _Engines(Registry[_Relayed]):
+    """Lives on the listening thread. It keeps the last session, so that its engine may resume."""
+
+    def __init__(
+        self, settings: Settings, agents: int, period: float, tell: Callable[[Event], None]
+    ) -> None:
+        super().__init__(settings)
+        self.agents, self._period, self._tell = agents, period, tell
+        self.problem: Problem | None = None
+        self._last: _Relayed | None = None
+        self._asking: _Relayed | None = None
+        self._asked_on: Lease[_Relayed] | None = None
+
+    def ask(self, session: _Relayed, step: Step) -> None:
+        self._asking, self._asked_on = session, self.leases[session.name]
+        self._tell(step)
+
+    def answer(self, actions: Actions) -> None:
+        if session := self._asking:
+            self._asking, session.actions = None, actions
+            for lease in self.leases.values():
+                lease.expires = math.inf
+                lease.peer.wake(session.reply() if lease is self._asked_on else b"")
+
+    def trouble(self, address: Address, within: str) -> str:
+        """Why nothing has come, as far as can be told."""
+        session, cure = self._last, "look at its log, or raise patience=."
+        if session and self.leases:
+            refusal = f" ({session.last_error})" if session.refusing else ""
+            return f"The engine sent no good tick {within}{refusal}; {cure}"
+        if self.unadmitted:
+            return f"An engine connected to {address}, but sent no hello {within}; {cure}"
+        if self.refusals:
+            return f"An engine connected to {address}, but was refused: {self.refusals[-1].reason}"
+        if session and session.ending and not session.finished:
+            why = session.ending.detail or session.ending.reason
+            return f"The engine went away ({why}), and did not come back {within}; {cure}"
+        return f"No engine connected to {address} {within}; start one, or raise patience=."
+
+    @override
+    async def _open(self, name: str, hello: Hello, peer: Peer) -> Lease[_Relayed]:
+        codec, problem = codec_for(hello, self.settings.actions, self.settings.codecs)
+        self._check_fit(hello, problem)
+        if (session := self._last) and session.name == name:
+            check_same_problem(session.hello, hello)
+            session.greet(hello)
+            welcome = replace(session.welcome, resumed=True)
         else:
-            self._refusal, self._problem = "", problem
-            self._events.put(problem)
-            return _Relayed(problem, seeds, self, self._period)
-        raise ControllerError(self._refusal)
+            period = hello.period or self._period
+            welcome = Welcome(name, "gymnasium", self._seed_for(hello), period, resumed=False)
+            session = _Relayed(welcome, hello, problem, codec(problem, hello), self)
+        self._last, self.problem = session, self.problem or problem
+        self.refusals.clear()
+        self._tell(problem)
+        return Lease(session, welcome, peer, -math.inf if self._asking else math.inf)
 
-    def ask(self, rows: Step) -> Integers:
-        """Holds the daemon up, as a slow controller would. It has no other engine to serve."""
-        if self._closed:
-            return np.zeros(self._agents, np.int64)
-        self._daemon.connections.flush()  # or the last tick's answer would wait for this one's
-        self._events.put(rows)
-        return self._answers.get()
+    @override
+    def _close(self, lease: Lease[_Relayed]) -> None:
+        if lease.session.finished:  # otherwise the link dropped, and the engine may resume
+            self._tell(Farewell(score_of(lease.session.codec)))
 
-    def _released(self, session: Session) -> None:
-        if session.finished:  # otherwise the link dropped, and the engine may resume
-            self._events.put(Farewell(session.score()))
-
-
-class _Relayed(BatchController):
-    def __init__(self, problem: Problem, seeds: Sequence[int], relay: Relay, period: float) -> None:
-        super().__init__(problem, seeds)
-        self._relay = relay
-        self.period = period
-
-    def act(
-        self, observations: Floats, rewards: Floats, did: Integers, status: Integers
-    ) -> Integers:
-        return self._relay.ask(Step(observations.copy(), rewards.copy(), did.copy(), status.copy()))
-
-
-@dataclass(frozen=True)
-class _RelaySpec(Spec):
-    relay: Relay = field(kw_only=True, compare=False)
-
-    def check(self) -> None:
-        """There is no code to load."""
-
-    def build(
-        self, problem: Problem, seeds: Sequence[int], *, frozen: bool = False
-    ) -> BatchController:
-        return self.relay.admit(problem, seeds)
+    def _check_fit(self, hello: Hello, problem: Problem) -> None:
+        if hello.agents != self.agents:
+            raise ProtocolError(
+                Code.MISMATCH,
+                f"The engine has {hello.agents} agent(s) and the environment {self.agents}; "
+                f"use make_vec with num_envs={hello.agents}.",
+            )
+        if self.problem and not self.problem.fits(problem):
+            raise ProtocolError(
+                Code.MISMATCH,
+                "The engine's inputs, actions or rewards differ from those of the engine before; "
+                "make another environment for it.",
+            )

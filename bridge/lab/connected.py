@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.session import Session
 from bridge.daemon.settings import Settings
+from bridge.dodge.codec import score_of
 from bridge.dodge.score import Score
 from bridge.env.engines import find_engine
 from bridge.errors import BridgeError
@@ -25,6 +26,6 @@ def score_through_daemon(job: "Job", seed: int) -> Score:
         daemon.sessions.on_release.append(sessions.append)
         connect(job.experiment, daemon.address, job.launch, seed=seed, session="run", token=token)
     # A session that was resumed is the same object; another one has started from nothing.
-    if len(set(sessions)) == 1 and sessions[0].finished and (score := sessions[0].score()):
+    if len(set(sessions)) == 1 and sessions[0].finished and (score := score_of(sessions[0].codec)):
         return score
     raise BridgeError(f"{job.engine} did not play the experiment through; the log above says why.")

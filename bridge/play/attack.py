@@ -16,10 +16,13 @@ import platformdirs
 
 from bridge.arena.environment import Dodge
 from bridge.arena.experiment import Experiment
+from bridge.daemon import learners
 from bridge.daemon.limits import Limits
 from bridge.daemon.server import Daemon, serve
 from bridge.daemon.session import Session
 from bridge.daemon.settings import Settings
+from bridge.dodge.codec import score_of
+from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
 from bridge.env.engines import Launch, find_engine
 from bridge.errors import BridgeError
 from bridge.loop import in_background
@@ -27,8 +30,10 @@ from bridge.play.browser.bookmark import open_bookmark
 from bridge.play.browser.lobby import Lobby
 from bridge.play.browser.opponents import opponents
 from bridge.play.browser.page import PlayPage
-from bridge.play.sessions import print_score, session_name
-from bridge.storage.brain import choose_learner, starting_brain
+from bridge.play.sessions import OpponentSettings, print_score, session_name
+from bridge.storage.brain import starting_brain
+from bridge.storage.resolving import resolve_controller
+from bridge.storage.store import state_folder
 from bridge.tasks.catalogue import TaskSpec
 from bridge.web.server import serve_page
 from bridge.web.sessions import SessionsPage
@@ -61,14 +66,22 @@ def learner_settings(
     brain: Path | None,
     frozen: bool,
     seed: int | None,
-    state: Path,
+    state: Path | None,
     record: Path | None,
-) -> Settings:
+) -> OpponentSettings:
     """The settings of a daemon that a human plays against."""
-    return Settings(
-        *choose_learner(controller, actions, starting_brain(brain, frozen=frozen)),
+    given = Settings(resolve_controller(controller) if controller else None, actions)
+    in_file = starting_brain(brain, frozen=frozen)
+    saved = learners.named_brain(given, in_file)
+    problem = dodge_problem(learners.actions_for(given, saved) or BASIC_ACTIONS)
+    if saved:
+        saved.check_problem(problem)
+    spec = learners.spec_for_new(given, in_file, problem)
+    return OpponentSettings(
+        spec if in_file else given.controller or spec,
+        problem.discrete[0],
         seed=fresh_seed() if seed is None else seed,
-        state=state,
+        state=state_folder(state),
         brain=brain,
         frozen=frozen,
         record=record,
@@ -80,7 +93,7 @@ def learner_settings(
 class Attack:
     """A human's game against a learner, with a daemon and a page in the background."""
 
-    settings: Settings
+    settings: OpponentSettings
     experiment: Experiment
     launch: Launch
     seed: int | None
@@ -158,7 +171,7 @@ def in_ut2004(attack: Attack) -> None:
 @contextlib.contextmanager
 def _daemon_with_page(attack: Attack) -> Iterator[Daemon]:
     def report(session: Session) -> None:
-        if score := session.score():
+        if score := score_of(session.codec):
             print_score(session.setup.name, attack.settings, score.overall)
 
     @contextlib.asynccontextmanager
@@ -173,7 +186,7 @@ def _daemon_with_page(attack: Attack) -> Iterator[Daemon]:
 
 
 @contextlib.contextmanager
-def _announced(settings: Settings, url: str) -> Iterator[None]:
+def _announced(settings: OpponentSettings, url: str) -> Iterator[None]:
     gc.freeze()  # a full collection would stall the game while it walks the compiler
     with contextlib.suppress(KeyboardInterrupt):  # the ordinary way to leave
         print(f"page at {url}", flush=True)

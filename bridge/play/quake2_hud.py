@@ -1,7 +1,7 @@
 """The score on the Quake II client's screen."""
 
+from bridge.dodge.wire import Tick
 from bridge.logs import printable
-from bridge.protocol.messages import Tick
 from quake2_quagent.viewer.art.images import Files, picture
 from quake2_quagent.viewer.art.lettering import ACCENT, MUTED, PANEL, WARM, Canvas, label, shortened
 

@@ -3,10 +3,21 @@
 import contextlib
 import secrets
 import time
+from dataclasses import dataclass
 
 from bridge.daemon.settings import Settings
 from bridge.dodge.score import Tally
+from bridge.dodge.task import BASIC_ACTIONS
 from bridge.storage import recording
+from controllers import Spec
+
+
+@dataclass(frozen=True)
+class OpponentSettings(Settings):
+    """Those of a daemon whose learner is settled before any hello."""
+
+    controller: Spec = Spec("planner")  # noqa: RUF009
+    actions: int = BASIC_ACTIONS
 
 
 def session_name() -> str:

@@ -3,188 +3,173 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.protocol.elements import (
-    Attributes,
-    bad_value,
-    flag,
-    parse,
-    real,
-    reals,
-    render,
-    text,
-    whole,
-)
+from bridge.protocol import elements
+from bridge.protocol.elements import Attributes, OnUnknown, bad_value, flag, real, reals, whole
 from bridge.protocol.errors import Code, ProtocolError
-from bridge.protocol.messages import (
-    ACTIONS,
-    MAX_NAME,
-    UNSAID,
-    VERSION,
-    Bye,
-    Hello,
-    Result,
-    Tick,
-    Ticks,
-    Vector,
-    Welcome,
-)
+from bridge.protocol.messages import HUGE, MAX_NAME, VERSION, Hello, Result, Ticks, Welcome
+from controllers.problem import Actions, Problem
 
 MAX_INPUTS = MAX_ACTIONS = 4096
-HUGE = 1e12
-"""Rewards and inputs are cut to this size, so that no learner's sums overflow."""
+SKIPPED = b' skipped="1"'
+"""Marks the reply to a tick that the learner was not shown."""
 
-_ACTION_INDEX = {name: index for index, name in enumerate(ACTIONS)} | {None: UNSAID}
-_ACTION_LINES = [b'<action n="%%d" do="%b"/>\n' % name.encode() for name in ACTIONS]
+_LABELS = "engine", "bot", "experiment", "task", "session"
+_OF_VECTOR = {"agents", "inputs", "actions", "continuous"}
+_OF_HELLO = {
+    *(*_LABELS, "version", "seed", "max_damage", "lockstep", "human", "period", "token"),
+    *(*_OF_VECTOR, "low", "high", "reward_scale", "reward_neutral", "names", "action_names"),
+}
+_OF_TICKS = {"n", "terminated", "truncated", "did", "metrics"}
 
 
 def read_hello(line: bytes) -> Hello:
-    tag, attributes, _ = parse(line)
+    """The message that opens a session."""
+    tag, attributes, _ = elements.parse(line)
     if tag != "hello":
-        raise _unexpected(tag, "hello")
-    if (version := text(attributes, "version")).strip() != str(VERSION):
+        raise elements.unexpected(tag, "hello")
+    if (version := elements.text(attributes, "version")).strip() != str(VERSION):
         raise ProtocolError(
             Code.VERSION, f"This daemon speaks version {VERSION}, not {version[:40]!r}."
         )
+    engine, bot, experiment, task, session = (_label(attributes, name) for name in _LABELS)
     return Hello(
-        engine=_name(attributes, "engine"),
-        bot=_name(attributes, "bot"),
-        experiment=_name(attributes, "experiment"),
-        session=_name(attributes, "session"),
+        engine=engine,
+        bot=bot,
+        experiment=experiment,
+        task=task,
+        session=session,
         seed=whole(attributes, "seed") if "seed" in attributes else None,
-        max_damage=_positive(attributes, "max_damage", 100.0),
+        max_damage=_positive(attributes, "max_damage") or Hello.max_damage,
         lockstep=flag(attributes, "lockstep"),
         human=flag(attributes, "human"),
-        vector=_vector(attributes) if attributes.keys() & {"agents", "inputs", "actions"} else None,
+        agents=whole(attributes, "agents", 1) if "agents" in attributes else 1,
+        problem=_problem(attributes) if attributes.keys() & _OF_VECTOR else None,
+        period=_positive(attributes, "period"),
         token=attributes.get("token"),
+        unknown=frozenset(attributes.keys() - _OF_HELLO),
     )
 
 
-def read_tick(line: bytes) -> Tick | Bye:
-    """A message of a dodge session."""
-    tag, attributes, _ = parse(line)
-    if tag != "tick":
-        return _bye(tag, "tick")
-    did = _ACTION_INDEX.get(attributes.get("did"))
-    if did is None:
-        raise bad_value("did", attributes["did"], "one of " + ", ".join(ACTIONS))
-    p = "t" in attributes or "y" in attributes or "z" in attributes
-    return Tick(
-        whole(attributes, "n"),
-        real(attributes, "time"),
-        whole(attributes, "shots"),
-        real(attributes, "health"),
-        did,
-        p,
-        real(attributes, "t") if p else 0.0,
-        real(attributes, "y") if p else 0.0,
-        real(attributes, "z") if p else 0.0,
-        real(attributes, "vz") if "vz" in attributes else 0.0,
-        flag(attributes, "crouching"),
-        flag(attributes, "jumping"),
-    )
-
-
-def read_ticks(line: bytes, vector: Vector) -> Ticks | Bye:
-    """A message of a vector session."""
-    tag, attributes, content = parse(line)
-    if tag != "ticks":
-        return _bye(tag, "ticks")
+def read_ticks(line: bytes, problem: Problem, agents: int, on_unknown: OnUnknown) -> Ticks | None:
+    """A message of a vector session; None for a bye."""
+    if not (element := elements.parse_tick(line, "ticks", _OF_TICKS, on_unknown)):
+        return None
+    _, attributes, content = element
     n = whole(attributes, "n")
-    numbers, width = reals("<ticks>", content), 1 + len(vector.low)
-    if len(numbers) != vector.agents * width:
+    numbers, width = reals("<ticks>", content), 1 + problem.inputs
+    if len(numbers) != agents * width:
         raise ProtocolError(
             Code.BAD_VALUE,
-            f"<ticks> must hold {vector.agents * width} numbers (a reward and {width - 1} inputs "
-            f"for each of {vector.agents} agents), not {len(numbers)}.",
+            f"<ticks> must hold {agents * width} numbers (a reward and {width - 1} inputs "
+            f"for each of {agents} agents), not {len(numbers)}.",
         )
-    rows = numbers.clip(-HUGE, HUGE).reshape(vector.agents, width)
+    rows = numbers.reshape(agents, width)
     return Ticks(
         n,
         rows[:, 0].copy(),
         rows[:, 1:].copy(),
-        _choices(attributes, "terminated", vector.agents, 2),
-        _choices(attributes, "truncated", vector.agents, 2),
-        _choices(attributes, "did", vector.agents, vector.actions),
+        _flags(attributes, "terminated", agents),
+        _flags(attributes, "truncated", agents),
+        read_actions("did", attributes["did"], problem, agents) if "did" in attributes else None,
+        elements.metrics(attributes) if "metrics" in attributes else (),
     )
+
+
+def read_actions(name: str, words: str, problem: Problem, agents: int) -> Actions:
+    """Each agent's parts in turn."""
+    numbers, actions = reals(name, words), None
+    if len(numbers) == agents * problem.parts:
+        if not problem.one_choice:
+            actions = problem.read_actions(numbers.reshape(agents, -1), agents)
+        elif (numbers == (indices := numbers.astype(np.int64))).all():
+            actions = problem.read_actions(indices, agents)
+    if actions is None:
+        raise bad_value(name, words, f"{problem.describe_action()}, for each of {agents} agents")
+    return actions
 
 
 def welcome_line(welcome: Welcome) -> bytes:
-    return render("welcome", {"version": VERSION, **vars(welcome)})
+    """The reply to a hello."""
+    return elements.render("welcome", {"version": VERSION, **vars(welcome)})
 
 
-def action_line(n: int, action: int) -> bytes:
-    return _ACTION_LINES[action] % n
-
-
-def actions_line(n: int, actions: NDArray[np.int64]) -> bytes:
-    return (b'<actions n="%d">%d' + b" %d" * (len(actions) - 1) + b"</actions>\n") % (
-        n,
-        *actions.tolist(),
-    )
+def actions_line(n: int, actions: Actions, discrete: int, skipped: bool = False) -> bytes:
+    """The reply to a vector session's tick, whose actions have that many discrete parts."""
+    parts = elements.spell_actions(actions, discrete)
+    return b'<actions n="%d"%b>%b</actions>\n' % (n, SKIPPED * skipped, parts)
 
 
 def result_line(result: Result) -> bytes:
-    return render("result", vars(result))
+    """The reply to a bye."""
+    metrics = elements.spell_metrics(result.metrics)
+    return elements.render("result", vars(result) | {"metrics": metrics})
 
 
 def error_line(error: ProtocolError) -> bytes:
-    return render("error", {"code": error.code}, str(error))
+    """The reply to a message that is refused."""
+    return elements.render("error", {"code": error.code}, str(error))
 
 
-def _bye(tag: str, other: str) -> Bye:
-    if tag != "bye":
-        raise _unexpected(tag, f"{other}> or <bye")
-    return Bye()
-
-
-def _unexpected(tag: str, wanted: str) -> ProtocolError:
-    return ProtocolError(Code.UNEXPECTED, f"Expected <{wanted}>, not <{tag[:40]}>.")
-
-
-def _name(attributes: Attributes, name: str) -> str | None:
+def _label(attributes: Attributes, name: str) -> str | None:
     value = attributes.get(name, "")
     if len(value) > MAX_NAME:
         raise bad_value(name, value, f"at most {MAX_NAME} characters long")
     return value or None
 
 
-def _positive(attributes: Attributes, name: str, default: float) -> float:
-    value = real(attributes, name) if name in attributes else default
-    if not 1 / HUGE <= value <= HUGE:
+def _positive(attributes: Attributes, name: str) -> float | None:
+    if name not in attributes:
+        return None
+    if not 1 / HUGE <= (value := real(attributes, name)) <= HUGE:
         raise bad_value(name, attributes[name], f"a number from {1 / HUGE:g} to {HUGE:g}")
     return value
 
 
-def _vector(attributes: Attributes) -> Vector:
+def _problem(attributes: Attributes) -> Problem:
     inputs = whole(attributes, "inputs", 1, MAX_INPUTS)
     low, high = (
         reals(name, attributes[name]) if name in attributes else np.full(inputs, default)
         for name, default in (("low", -1.0), ("high", 1.0))
     )
-    low, high = low.clip(-HUGE, HUGE), high.clip(-HUGE, HUGE)
     if not len(low) == len(high) == inputs or (high - low < 1 / HUGE).any():
         raise ProtocolError(
             Code.BAD_VALUE, f"low and high must hold {inputs} numbers each, with low below high."
         )
-    return Vector(
-        agents=whole(attributes, "agents", 1) if "agents" in attributes else 1,
-        actions=whole(attributes, "actions", 1, MAX_ACTIONS),
-        low=tuple(low.tolist()),
-        high=tuple(high.tolist()),
-        reward_scale=_positive(attributes, "reward_scale", 1.0),
-        reward_neutral=real(attributes, "reward_neutral")
-        if "reward_neutral" in attributes
-        else 0.0,
+    sizes, continuous = _action_parts(attributes)
+    return Problem(
+        tuple(low.tolist()),
+        tuple(high.tolist()),
+        sizes,
+        _positive(attributes, "reward_scale") or 1.0,
+        real(attributes, "reward_neutral") if "reward_neutral" in attributes else 0.0,
+        _names(attributes, "names", inputs),
+        continuous,
+        _names(attributes, "action_names", len(sizes) + continuous),
     )
 
 
-def _choices(
-    attributes: Attributes, name: str, agents: int, count: int
-) -> NDArray[np.int64] | None:
+def _action_parts(attributes: Attributes) -> tuple[tuple[int, ...], int]:
+    continuous = (
+        whole(attributes, "continuous", 0, MAX_ACTIONS) if "continuous" in attributes else 0
+    )
+    words = attributes.get("actions", "") if continuous else elements.text(attributes, "actions")
+    sizes = tuple(whole({"actions": word}, "actions", 1, MAX_ACTIONS) for word in words.split())
+    if not 0 < sum(sizes) + continuous <= MAX_ACTIONS:
+        raise bad_value("actions", words, f"sizes that, with continuous, sum to 1 to {MAX_ACTIONS}")
+    return sizes, continuous
+
+
+def _names(attributes: Attributes, name: str, count: int) -> tuple[str, ...]:
+    if len(names := elements.names(attributes, name)) not in (0, count):
+        raise bad_value(name, attributes[name], f"{count} names with spaces between them")
+    return names
+
+
+def _flags(attributes: Attributes, name: str, agents: int) -> NDArray[np.bool_] | None:
     if name not in attributes:
         return None
     values = reals(name, attributes[name])
-    choices = values.clip(0, count - 1).astype(np.int64)
-    if len(values) != agents or (choices != values).any():
-        raise bad_value(name, attributes[name], f"{agents} whole numbers from 0 to {count - 1}")
-    return choices
+    flags: NDArray[np.bool_] = values == 1
+    if len(values) != agents or (flags != values).any():
+        raise bad_value(name, attributes[name], f"0 or 1 for each of {agents} agents")
+    return flags

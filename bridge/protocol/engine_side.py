@@ -1,48 +1,57 @@
 """Writes what engines send, and reads the daemon's replies."""
 
-from bridge.protocol.elements import bad_value, flag, parse, real, render, text, whole
+import numpy as np
+
+from bridge.protocol import elements
+from bridge.protocol.elements import flag, real, spell_names, spell_numbers, text, whole
 from bridge.protocol.errors import Code, ProtocolError
-from bridge.protocol.messages import (
-    ACTIONS,
-    UNSAID,
-    VERSION,
-    Action,
-    Error,
-    Hello,
-    Result,
-    Tick,
-    Welcome,
-)
+from bridge.protocol.messages import VERSION, Answer, Error, Hello, Result, Ticks, Welcome
 
 BYE_LINE = b"<bye/>\n"
 
-Reply = Welcome | Action | Result | Error
+Reply = Welcome | Answer | Result | Error
 
 
 def hello_line(hello: Hello) -> bytes:
-    attributes = {"version": VERSION, **vars(hello), "vector": None}
-    if hello.vector:
-        attributes |= {"inputs": len(hello.vector.low), **vars(hello.vector)}
-    return render("hello", attributes)
+    """The message that opens a session."""
+    attributes = {"version": VERSION, **vars(hello), "problem": None, "unknown": None}
+    if not (problem := hello.problem):
+        return elements.render("hello", attributes | {"agents": None})
+    attributes |= {
+        "max_damage": None,
+        "inputs": problem.inputs,
+        "actions": problem.discrete,
+        "continuous": problem.continuous or None,
+        "low": problem.low,
+        "high": problem.high,
+        "reward_scale": problem.reward_scale,
+        "reward_neutral": problem.reward_neutral,
+        "names": spell_names(problem.names),
+        "action_names": spell_names(problem.action_names),
+    }
+    return elements.render("hello", attributes)
 
 
-def tick_line(tick: Tick) -> bytes:
-    """Numbers are written in full, so that a run over a socket equals one in process."""
-    did = "" if tick.did == UNSAID else f' did="{ACTIONS[tick.did]}"'
-    projectile = f' t="{tick.t}" y="{tick.y}" z="{tick.z}"' if tick.p else ""
-    return (
-        f'<tick n="{tick.n}" time="{tick.time}" shots="{tick.shots}"{did} health="{tick.health}"'
-        f' vz="{tick.vz}" crouching="{tick.crouching:d}" jumping="{tick.jumping:d}"{projectile}/>\n'
-    ).encode()
+def ticks_line(ticks: Ticks) -> bytes:
+    """A tick of a vector session."""
+    lists = {"terminated": ticks.terminated, "truncated": ticks.truncated, "did": ticks.did}
+    attributes = {
+        "n": ticks.n,
+        **{k: spell_numbers(v + 0).decode() for k, v in lists.items() if v is not None},
+        "metrics": elements.spell_metrics(ticks.metrics),
+    }
+    start = elements.render("ticks", attributes).removesuffix(b"/>\n")
+    numbers = spell_numbers(np.column_stack((ticks.rewards, ticks.observations)))
+    return b"%b>%b</ticks>\n" % (start, numbers)
 
 
 def read_reply(line: bytes) -> Reply:
-    tag, attributes, content = parse(line)
+    """Any message of the daemon's."""
+    tag, attributes, content = elements.parse(line)
     match tag:
-        case "action":
-            if (name := text(attributes, "do")) not in ACTIONS:
-                raise bad_value("do", name, "one of " + ", ".join(ACTIONS))
-            return Action(whole(attributes, "n"), ACTIONS.index(name))
+        case "action" | "actions":
+            chosen = text(attributes, "do") if tag == "action" else content
+            return Answer(whole(attributes, "n"), chosen, flag(attributes, "skipped"))
         case "welcome":
             return Welcome(
                 text(attributes, "session"),
@@ -50,12 +59,15 @@ def read_reply(line: bytes) -> Reply:
                 whole(attributes, "seed"),
                 real(attributes, "period"),
                 flag(attributes, "resumed"),
+                whole(attributes, "game_seed") if "game_seed" in attributes else None,
             )
         case "result":
-            scores = (
+            overall, final = (
                 real(attributes, k) if k in attributes else None for k in ("overall", "final")
             )
-            return Result(whole(attributes, "ticks"), *scores)
+            curve = tuple(elements.reals("curve", attributes.get("curve", "")).tolist())
+            metrics = elements.metrics(attributes)
+            return Result(whole(attributes, "ticks"), overall, final, metrics, curve)
         case "error":
             return Error(text(attributes, "code"), content)
     raise ProtocolError(Code.UNEXPECTED, f"<{tag[:40]}> is no reply of the tick protocol.")

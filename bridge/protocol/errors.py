@@ -6,6 +6,8 @@ from bridge.errors import BridgeError
 
 
 class Code(StrEnum):
+    """The kinds of error."""
+
     # The message is refused; after a good hello, the session goes on.
     MALFORMED = "malformed-xml"
     DTD = "dtd-forbidden"
@@ -20,6 +22,7 @@ class Code(StrEnum):
     TOO_MANY_AGENTS = "too-many-agents"
     HELLO_TIMEOUT = "hello-timeout"
     MISMATCH = "mismatch"
+    IN_USE = "in-use"
     STORAGE = "storage"
     CONTROLLER_FAILED = "controller-failed"
     NOT_READING = "not-reading"
@@ -30,6 +33,8 @@ class Code(StrEnum):
 
 
 class ProtocolError(BridgeError):
+    """A fault that the peer is told of."""
+
     def __init__(self, code: Code, message: str) -> None:
         super().__init__(message)
         self.code = code

@@ -4,13 +4,21 @@ from bridge.protocol.errors import Code, ProtocolError
 
 
 class Lines:
+    """The bytes that have come from a peer, and have not been taken yet."""
+
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.buffer = bytearray()
         self._searched = 0  # so that a line that comes byte by byte is not searched anew each time
 
     def feed(self, data: bytes) -> None:
+        """Adds what has come."""
         self.buffer += data
+
+    def holds(self, text: bytes) -> bool:
+        """Whether one of the whole lines that are waiting has this in it."""
+        found = self.buffer.find(text)
+        return found >= 0 and self.buffer.find(10, found) >= 0
 
     def next(self) -> bytes | None:
         """The next whole line, stripped and so perhaps empty, or None until there is one."""

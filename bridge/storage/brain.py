@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from bridge.dodge.task import BASIC_ACTIONS, dodge_problem
+import msgspec
+
 from bridge.storage import container
 from bridge.storage.container import StorageError
 from bridge.storage.files import write_atomically
-from controllers import BatchController, ControllerError, Problem, Spec
-from controllers.loading.spec import DEFAULT, for_stored
+from bridge.storage.schema import StoredBrain
+from controllers import BatchController, ControllerError, Problem
 from controllers.parameters import whole
 from controllers.problem import State
 from controllers.state import of_agent, restore_but_generators
@@ -19,41 +20,53 @@ MAX_FILE = 4 << 30
 
 @dataclass(frozen=True)
 class BrainHeader:
+    """What a brain says of itself."""
+
     controller: str
     problem: Problem
     agents: int
     session_id: str
     ticks: int
     """The session that saved it, and how far that had come."""
+    version: int = 1
+    """The controller's."""
 
     @property
     def revision(self) -> str:
+        """What tells this state of a brain from all others."""
         return f"{self.session_id}/{self.ticks}"
 
 
 @dataclass(frozen=True)
 class Brain:
+    """A saved learner: its controller and problem, and all its arrays."""
+
     header: BrainHeader
     state: State
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """The brain in a file, of this release or an earlier one."""
         if not path.is_file():
             raise StorageError(
-                f"There is no brain file {path}; make one with serve, play or sessions export."
+                f"There is no brain file {path}; make one with train, serve or sessions export."
             )
         if path.stat().st_size > MAX_FILE:
             raise StorageError(f"{path} is over the limit of {MAX_FILE} bytes; check the name.")
-        return cls(*container.unpack("brain", path.read_bytes(), BrainHeader, str(path)))
+        stored, state = container.unpack("brain", path.read_bytes(), StoredBrain, str(path))
+        return cls(msgspec.convert(stored, BrainHeader, from_attributes=True), state)
 
     def write(self, path: Path) -> None:
-        write_atomically(path, container.pack("brain", self.header, self.state))
+        """Replaces the file in one step."""
+        stored = msgspec.convert(self.header, StoredBrain, from_attributes=True)
+        write_atomically(path, *container.pack("brain", stored, self.state))
 
     def agent(self, index: int) -> Self:
         """The brain of one of its independent agents."""
         agents = self.header.agents
         state = of_agent(self.state, whole("agent", index, 0, agents - 1), agents)
-        return replace(self, header=replace(self.header, agents=1), state=state)
+        header = replace(self.header, agents=1, session_id=f"{self.header.session_id}:{index}")
+        return replace(self, header=header, state=state)
 
     def copy_into(self, controller: BatchController) -> None:
         """Has a controller go on exactly where this one stopped."""
@@ -65,13 +78,17 @@ class Brain:
         self._check_fit(controller)
         restore_but_generators(controller, self.state)
 
-    def _check_fit(self, controller: BatchController) -> None:
-        ours, theirs, agents = self.header.problem, controller.problem, self.header.agents
-        if not ours.fits(theirs):
+    def check_problem(self, problem: Problem) -> None:
+        """Refuses a problem on which what it has learned means nothing."""
+        if contrast := self.header.problem.contrast(problem):
             raise ControllerError(
-                f"The brain was made for another problem: {ours.contrast(theirs)}; "
+                f"The brain was made for another problem: {contrast}; "
                 "use the task and --actions that it learned with, or another brain."
             )
+
+    def _check_fit(self, controller: BatchController) -> None:
+        self.check_problem(controller.problem)
+        agents = self.header.agents
         if not controller.shared and agents not in (1, controller.agents):
             raise ControllerError(
                 f"The brain holds {agents} independent agents, so it cannot start "
@@ -83,22 +100,3 @@ class Brain:
 def starting_brain(path: Path | None, *, frozen: bool) -> Brain | None:
     """A brain that is to be saved to need not exist yet."""
     return Brain.read(path) if path and (frozen or path.exists()) else None
-
-
-def choose_learner(
-    controller: str | None, actions: int | None, brain: Brain | None
-) -> tuple[Spec, int]:
-    """Settles `--controller` and `--actions`, which default to the brain's and must fit it."""
-    spec = None if controller is None else Spec.parse(controller)
-    if brain is None:
-        spec = spec or Spec.parse(DEFAULT)
-        spec.check()
-        return spec, dodge_problem(BASIC_ACTIONS if actions is None else actions).discrete[0]
-    spec, problem = for_stored(brain.header.controller, spec, "The brain"), brain.header.problem
-    if actions is None:
-        actions = problem.discrete[0] if problem.is_dodge else BASIC_ACTIONS
-    dodge = dodge_problem(actions)
-    if brain.header.agents == 1:
-        brain.copy_into(spec.build(dodge if problem.is_dodge else problem, [0]))
-    spec.check()
-    return spec, actions

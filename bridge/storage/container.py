@@ -4,18 +4,28 @@ A line `tickbridge KIND VERSION CRC32`, a line of JSON, then arrays in the safet
 """
 
 import re
+import struct
 import zlib
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 import safetensors.numpy
 
 from bridge.errors import BridgeError
+from bridge.storage.schema import MIGRATIONS, VERSION
 from controllers.problem import State
 
-VERSION = 1
-
 H = TypeVar("H")
+
+Chunks = list[bytes | memoryview]
+"""The pieces of a file, in order."""
+
+_DTYPES = {np.dtype(np.bool_): "BOOL"} | {
+    np.dtype(f"{kind}{size}"): f"{kind.upper()}{8 * size}"
+    for kind, sizes in (("f", (2, 4, 8)), ("i", (1, 2, 4, 8)), ("u", (1, 2, 4, 8)))
+    for size in sizes
+}
 
 
 class StorageError(BridgeError):
@@ -23,6 +33,7 @@ class StorageError(BridgeError):
 
 
 def check_version(version: int, newest: int, origin: str) -> None:
+    """Refuses what a newer release has written."""
     if version > newest:
         raise StorageError(
             f"{origin} has format version {version}, and this tickbridge reads up to {newest}; "
@@ -31,25 +42,47 @@ def check_version(version: int, newest: int, origin: str) -> None:
 
 
 def damaged(origin: str) -> StorageError:
+    """The error for stored data that is not as it was written."""
     return StorageError(f"{origin} is damaged; restore it from a copy, or move it away.")
 
 
-def pack(kind: str, header: object, arrays: State) -> bytes:
-    body = msgspec.json.encode(header) + b"\n" + safetensors.numpy.save(arrays)
-    return b"tickbridge %b %d %08x\n%b" % (kind.encode(), VERSION, zlib.crc32(body), body)
+def pack(kind: str, header: object, arrays: State) -> Chunks:
+    """The file's pieces, which share the arrays' memory."""
+    body: Chunks = [msgspec.json.encode(header) + b"\n", *_safetensors(arrays)]
+    checksum = 0
+    for chunk in body:
+        checksum = zlib.crc32(chunk, checksum)
+    return [b"tickbridge %b %d %08x\n" % (kind.encode(), VERSION, checksum), *body]
 
 
 def unpack(kind: str, data: bytes, header: type[H], origin: str) -> tuple[H, State]:
-    """`origin` names the data in errors."""
+    """The header and arrays, migrated to the present version. `origin` names the data in errors."""
     start = re.match(rb"tickbridge %b (\d{1,9}) (.*)\n" % kind.encode(), data)
     if not start:
         raise StorageError(f"{origin} is not a tickbridge {kind}; check the name.")
-    check_version(int(start[1]), VERSION, origin)
-    body = data[start.end() :]
-    if start[2] != b"%08x" % zlib.crc32(body) or int(start[1]) < 1:
+    version = int(start[1])
+    check_version(version, VERSION, origin)
+    if start[2] != b"%08x" % zlib.crc32(memoryview(data)[start.end() :]):
         raise damaged(origin)
-    line, _, arrays = body.partition(b"\n")
     try:
-        return msgspec.json.decode(line, type=header), safetensors.numpy.load(arrays)
-    except (ValueError, KeyError, safetensors.SafetensorError) as error:
+        end = data.index(b"\n", start.end())
+        fields = msgspec.json.decode(data[start.end() : end])
+        arrays = safetensors.numpy.load(data[end + 1 :])
+        for earlier in range(version, VERSION):
+            MIGRATIONS[kind][earlier](fields, arrays)
+        return msgspec.convert(fields, header), arrays
+    except (ValueError, LookupError, TypeError, safetensors.SafetensorError) as error:
         raise damaged(origin) from error
+
+
+def _safetensors(arrays: State) -> Chunks:
+    """The library would copy every array twice, and hold up all other threads meanwhile."""
+    index, offset = {}, 0
+    buffers: Chunks = []
+    for name, array in arrays.items():
+        array = array.astype(array.dtype.newbyteorder("<"), copy=False)
+        offsets = offset, (offset := offset + array.nbytes)
+        index[name] = {"dtype": _DTYPES[array.dtype], "shape": array.shape, "data_offsets": offsets}
+        buffers.append(array.ravel().view(np.uint8).data)
+    text = msgspec.json.encode(index)
+    return [struct.pack("<Q", len(text)), text, *buffers]

@@ -17,12 +17,12 @@ def file_stem(name: str) -> str:
     return f"{readable}+{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, *chunks: bytes | memoryview) -> None:
     """Whenever the program or the power stops, the file holds the old bytes or the new."""
     draft = path.with_name(f".{path.name}.draft")
     try:
         with draft.open("wb") as file:
-            file.write(data)
+            file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():

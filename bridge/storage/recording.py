@@ -14,9 +14,9 @@ from pathlib import Path
 
 from bridge.storage.container import StorageError, check_version, damaged
 from bridge.storage.files import file_stem
+from bridge.storage.schema import VERSION
 from bridge.storage.snapshot import Snapshot
 
-VERSION = 1
 SUFFIX = ".ticks"
 
 _START = b"tickbridge recording "
@@ -26,13 +26,18 @@ _CUT = b" [cut]"
 
 @dataclass(frozen=True)
 class Exchange:
+    """A message and its reply."""
+
     line_number: int
     """Of the reply."""
     message: bytes
     reply: bytes
+    version: int
+    """The format's, in the part that holds it."""
 
 
 def path_for(folder: Path, session: str) -> Path:
+    """Where a session is recorded."""
     return folder / (file_stem(session) + SUFFIX)
 
 
@@ -44,7 +49,8 @@ def append(path: Path, start: Snapshot | None, exchanges: Sequence[tuple[bytes, 
                 file.seek(-1, os.SEEK_END)
                 if file.read(1) != b"\n":  # the last writer was stopped in mid-line
                     file.write(_CUT + b"\n")
-            file.write(b"%b%d %b\n" % (_START, VERSION, base64.b64encode(start.pack())))
+            state = base64.b64encode(b"".join(start.pack()))
+            file.writelines([b"%b%d " % (_START, VERSION), state, b"\n"])
         file.write(b"".join(b"> %b\n< %b" % exchange for exchange in exchanges))
 
 
@@ -54,28 +60,29 @@ def read(path: Path) -> Iterator[Snapshot | Exchange]:
         if not _HEADING.match(file.peek()):
             raise StorageError(f"{path} is not a tickbridge recording; make one with --record.")
         message: bytes | None = None
-        started = False
+        version = 0
         for number, raw in enumerate(file, 1):
             line = raw.rstrip()
             if not line or line.endswith(_CUT) or not raw.endswith((b"\n", b"/>")):
                 continue
-            if line.startswith(b"> ") and started and message is None:
+            if line.startswith(b"> ") and version and message is None:
                 message = line[2:]
             elif line.startswith(b"< ") and message is not None:
-                yield Exchange(number, message, line[2:] + b"\n")
+                yield Exchange(number, message, line[2:] + b"\n", version)
                 message = None
             else:
-                yield _starting_state(line, f"Line {number} of {path}")
-                message, started = None, True
-        if not started:
+                version, start = _read_heading(line, f"Line {number} of {path}")
+                yield start
+                message = None
+        if not version:
             raise StorageError(f"{path} was cut off within its first line, and holds no ticks.")
 
 
-def _starting_state(line: bytes, origin: str) -> Snapshot:
+def _read_heading(line: bytes, origin: str) -> tuple[int, Snapshot]:
     if not (heading := _HEADING.match(line)):
         raise damaged(origin)
     check_version(int(heading[1]), VERSION, origin)
     try:
-        return Snapshot.unpack(base64.b64decode(heading[2], validate=True), origin)
+        return int(heading[1]), Snapshot.unpack(base64.b64decode(heading[2], validate=True), origin)
     except binascii.Error as error:
         raise damaged(origin) from error

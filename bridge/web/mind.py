@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from bridge.daemon.session import Session
-from bridge.protocol.messages import ACTIONS
 
 MAX_ACTIONS = 16
 MAX_COLUMNS = 100
@@ -16,7 +15,9 @@ class Mind:
     """In a vector session, that of the first agent."""
 
     actions: list[str]
+    """The choices of each discrete part in turn."""
     chosen: int
+    """That of the first part."""
     activities: list[float] | None
     weights: list[list[float]] | None
     """A row for each action. Of a long row, evenly spaced samples."""
@@ -25,8 +26,9 @@ class Mind:
 
     @classmethod
     def of(cls, session: Session) -> "Mind":
-        count = session.setup.problem.discrete[0]
-        names = [action_name(session, action) for action in range(min(count, MAX_ACTIONS))]
+        """A look at a session, between two ticks."""
+        names = session.codec.choice_names()
+        count = len(names)
         try:
             insight = session.controller.insight()
         except Exception:  # a plug-in's faulty insight() must not end the page
@@ -35,13 +37,9 @@ class Mind:
         columns = weights.shape[1] if weights.ndim == 2 and len(weights) == count else 0
         samples = np.linspace(0, columns - 1, min(columns, MAX_COLUMNS)).round().astype(int)
         return cls(
-            names,
-            session.actions[0],
+            names[:MAX_ACTIONS],
+            int(session.actions.item(0)) if names else -1,
             activities[:MAX_ACTIONS].tolist() if activities.shape == (count,) else None,
             weights[:MAX_ACTIONS, samples].tolist() if columns else None,
             columns,
         )
-
-
-def action_name(session: Session, action: int) -> str:
-    return str(action) if session.setup.hello.vector else ACTIONS[action]

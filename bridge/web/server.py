@@ -6,6 +6,7 @@ one costs nothing and has no backlog.
 
 import asyncio
 import contextlib
+import hmac
 import os
 import re
 from collections.abc import AsyncIterator, Callable
@@ -13,8 +14,8 @@ from pathlib import Path
 from typing import Protocol
 
 import msgspec
-from aiohttp import WSCloseCode, WSMsgType, web
-from aiohttp.typedefs import Handler
+from aiohttp import BasicAuth, WSCloseCode, WSMsgType, web
+from aiohttp.typedefs import Handler, Middleware
 
 from bridge.address import LOOPBACK
 from bridge.errors import BridgeError
@@ -52,11 +53,16 @@ class Page(Protocol):
 
 @contextlib.asynccontextmanager
 async def serve_page(
-    page: Page, port: int, on_tabs: Callable[[int], None] = lambda _: None
+    page: Page,
+    port: int,
+    on_tabs: Callable[[int], None] = lambda _: None,
+    *,
+    token: str | None = None,
 ) -> AsyncIterator[str]:
     """Serves on the running loop for the length of the block, and gives the page's address.
 
-    `on_tabs` hears how many tabs are open, hidden ones too, whenever that changes.
+    `on_tabs` hears how many tabs are open, hidden ones too, whenever that changes. A browser asks
+    for the `token` as a password.
     """
     sockets: set[web.WebSocketResponse] = set()
     files = {
@@ -88,7 +94,7 @@ async def serve_page(
         for socket in list(sockets):
             await socket.close(code=WSCloseCode.GOING_AWAY, drain=False)
 
-    app = web.Application(middlewares=[_refuse_strangers])
+    app = web.Application(middlewares=[_refuse_strangers, *([_require(token)] if token else [])])
     app.add_routes([web.get(f"/{page.name}/live", talk), *(web.get(p, send_file) for p in files)])
     app.on_shutdown.append(dismiss)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
@@ -123,6 +129,23 @@ async def _converse(page: Page, socket: web.WebSocketResponse) -> None:
         if answer is not None:
             await socket.send_str(msgspec.json.encode(answer).decode())
         await asyncio.sleep(0)  # ticks get their turn between questions that came together
+
+
+def _require(token: str) -> Middleware:
+    @web.middleware
+    async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            password = BasicAuth.decode(request.headers.get("Authorization", ""), "utf-8").password
+        except ValueError:
+            password = ""
+        if not hmac.compare_digest(password.encode(), token.encode()):
+            raise web.HTTPUnauthorized(
+                headers={"WWW-Authenticate": 'Basic realm="tickbridge", charset="UTF-8"'},
+                text="Give the daemon's token as the password, with any user name.\n",
+            )
+        return await handler(request)
+
+    return check
 
 
 @web.middleware

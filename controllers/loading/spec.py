@@ -16,7 +16,6 @@ from controllers.loading.naming import Named, read_value, spell
 from controllers.parameters import number, suggestion
 from controllers.problem import Problem
 
-DEFAULT = "sarn-40"
 ENTRY_POINTS = "tickbridge.controllers"
 PERIODS = (0.01, 10.0)
 NESTED = ("dodge", "opponent")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bridge.dodge.task import Observer, dodge_problem
-from bridge.protocol.messages import Tick
+from bridge.dodge.wire import Tick
 from controllers import Status
 
 

@@ -10,6 +10,7 @@ from bridge.arena.experiment import NAMED, Experiment
 from bridge.client.session import run_engine
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
+from bridge.env.engines import Launch
 from bridge.lab.job import Job
 from controllers import Spec
 from tests.support import listening, refusal, tickbridge
@@ -28,7 +29,7 @@ def test_a_seed_gives_the_same_result_over_tcp_as_in_process(engine, controller,
 
 
 def test_the_engine_command_drives_a_separate_daemon(engine):
-    (score,) = Job(engine, NAMED["direct"], Spec("sarn-40")).run([5])
+    (score,) = Job(engine, NAMED["direct"], Spec("planner")).run([5])
     with listening("serve", "--seed", 5) as (_, port):
         done = tickbridge(
             "engine", engine, "--connect", f"{LOOPBACK}:{port}", "--experiment", "direct"
@@ -56,7 +57,7 @@ def test_real_time_holds_the_last_action_and_then_idles(engine):
     with socket.create_server((LOOPBACK, 0)) as listener:
         threading.Thread(target=answer, args=[listener], daemon=True).start()
         address, start = Address(*listener.getsockname()), time.monotonic()
-        run_engine(engine, Experiment("brief", duration=2.5), address, real_time=True)
+        run_engine(engine, Experiment("brief", duration=2.5), address, Launch(real_time=True))
     assert time.monotonic() - start >= 2.4
     assert len(ticks) == 25
     assert (ticks[0], ticks[11], ticks[-1]) == ("idle", "left", "idle")
@@ -79,8 +80,8 @@ def test_an_absent_or_silent_daemon_is_named():
 
 
 def test_the_demo_shows_the_learner_beside_the_baselines():
-    header, _, *rows = tickbridge("demo").stdout.splitlines()[1:]
-    assert header.split()[2:] == ["sarn-40", "idle", "random", "strafe"]
-    first, *_, last, _ = ([float(cell) for cell in row.split()[-4:]] for row in rows)
+    header, _, *rows = tickbridge("demo", "--runs", 3).stdout.splitlines()[1:]
+    assert header.split()[2:] == ["planner", "idle", "random", "strafe", "q-learning"]
+    first, *_, last, _ = ([float(cell) for cell in row.split()[-5:]] for row in rows)
     assert len(rows) == 7
-    assert last[0] > max(first[0], last[1], last[2]) + 0.2
+    assert last[0] > max(first[0], last[1] + 0.2, last[2] + 0.2)

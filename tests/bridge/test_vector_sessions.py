@@ -91,7 +91,7 @@ def play(engine, ticks, first=0, agents=slice(None)):
 
 
 def plug_ins(daemon, engine):
-    return daemon.sessions.seats[engine.welcome.get("session")].session.controller.members
+    return daemon.sessions.leases[engine.welcome.get("session")].session.controller.members
 
 
 @pytest.mark.parametrize("controller", GENERAL)
@@ -100,7 +100,7 @@ def test_an_agent_acts_alone_as_it_does_in_a_batch(controller):
     with daemon_with(controller) as daemon:
         with engine_on(daemon, 4, seed=7) as engine:
             together = np.array(play(engine, ticks))
-            assert engine.bye().attrib == {"ticks": "80"}
+            assert engine.bye().get("ticks") == "80"
         for agent in range(4):
             with engine_on(daemon, seed=nth_seed(7, agent)) as engine:
                 assert play(engine, ticks, agents=[agent]) == together[:, [agent]].tolist()

@@ -2,7 +2,7 @@
 
 import itertools
 
-from bridge.protocol.messages import ACTIONS
+from bridge.dodge.wire import ACTIONS
 from controllers import Controller
 
 

@@ -5,10 +5,12 @@ import functools
 import json
 import sys
 
+import pytest
+
 from bridge.address import Address
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
-from bridge.protocol.daemon_side import read_tick
+from bridge.dodge.wire import read_tick
 from bridge.protocol.engine_side import read_reply
 from bridge.ut2004 import config
 from bridge.ut2004.folder import DEFAULT_MAP, Folder
@@ -80,7 +82,9 @@ def game(
 
 
 def ticks(world):
-    return [read_tick(line.encode()) for line in world.sent if line.startswith("<tick")]
+    return [
+        read_tick(line.encode(), pytest.fail) for line in world.sent if line.startswith("<tick")
+    ]
 
 
 def result(world):

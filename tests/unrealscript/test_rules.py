@@ -13,8 +13,8 @@ from bridge.arena.experiment import NAMED, Experiment
 from bridge.arena.mock import MockPhysics, constants_for
 from bridge.arena.rules import Arena
 from bridge.dodge.task import TICK
+from bridge.dodge.wire import ACTIONS, Tick
 from bridge.lab.job import Job
-from bridge.protocol.messages import ACTIONS, Tick
 from bridge.ut2004.config import experiment_parameters
 from controllers import Spec
 from tests.support import ROOT

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bridge.dodge.codec import score_of
 from bridge.lab import style
 from bridge.papers.analysis import figures
 from bridge.papers.analysis.figures import MOST_INPUTS, THRESHOLD
@@ -76,7 +77,7 @@ def _largest(values: Floats, count: int) -> list[int]:
 
 
 def _behaviour(trace: Trace, page: Page) -> None:
-    setup, score = trace.session.setup, trace.session.score()
+    setup, score = trace.session.setup, score_of(trace.session.codec)
     facts = {
         "controller": setup.controller + (" (frozen)" if setup.frozen else ""),
         "engine": setup.hello.engine,
@@ -93,6 +94,8 @@ def _behaviour(trace: Trace, page: Page) -> None:
     shown = {name: fact for name, fact in facts.items() if fact}
     page.section("The session")
     page.table(list(shown), [list(shown.values())])
+    if trace.notice:
+        page.text(trace.notice)
     if trace.earlier_sessions:
         page.text(
             f"The file holds {trace.earlier_sessions + 1} separate sessions of this name, "

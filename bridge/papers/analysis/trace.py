@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bridge.daemon.replay import Replayed, replay
-from bridge.daemon.session import DodgeSession, Session
+from bridge.daemon.session import Session
+from bridge.dodge.codec import DodgeCodec
+from bridge.dodge.wire import ACTIONS
 from bridge.errors import BridgeError
 from bridge.papers.analysis.regression import Regression
-from bridge.protocol import daemon_side
-from bridge.protocol.messages import ACTIONS, Ticks
 from controllers import Spec, Status
 from controllers.problem import Floats
 from controllers.thesis.sarn import Sarn
@@ -38,7 +38,7 @@ class Trace:
     def __init__(self, session: Session, agent: int) -> None:
         self.session = session
         self.agent = agent
-        self.dodging = isinstance(session, DodgeSession)
+        self.dodging = isinstance(session.codec, DodgeCodec)
         problem, weights = session.setup.problem, self._learner.weights[agent]
         self.inputs = problem.names or tuple(f"input {i}" for i in range(problem.inputs))
         numbered = tuple(f"action {i}" for i in range(sum(problem.discrete)))
@@ -51,6 +51,8 @@ class Trace:
         self.close_up: list[Moment] = []
         """The latest stretch in which a rocket flew."""
         self.earlier_sessions = 0
+        self.notice = ""
+        """What to tell the user, if the learner has been changed since the recording."""
         self._snapshots: list[tuple[float, Floats]] = [(0.0, weights.copy())]
         self._stride = 1
         self._recent: deque[Moment] = deque(maxlen=CLOSE_UP)
@@ -108,14 +110,10 @@ class Trace:
             self.close_up = list(self._recent)
 
     def _observe(self, message: bytes) -> Floats:
-        session = self.session
-        if not isinstance(session, DodgeSession):
-            assert session.setup.hello.vector
-            ticks = daemon_side.read_ticks(message, session.setup.hello.vector)
-            assert isinstance(ticks, Ticks)
+        task = self.session.codec
+        if not isinstance(task, DodgeCodec):
             self.time += 1
-            return np.asarray(ticks.observations[self.agent])
-        task = session.task
+            return np.asarray(task.read(message, lambda _: None).observations[self.agent])
         clock, health = task.ticks["time"].item(), task.ticks["health"].item()
         if self.ticks > 1 and task.status.item() != Status.FIRST:
             self.time += max(0.0, clock - self._clock)
@@ -153,6 +151,7 @@ def trace(
             )
         elif latest and session.ticks != ticks:  # neither a repeat nor the bye
             latest.add(step.recorded.message)
+            latest.notice = step.notice if step.outdated else latest.notice
             ticks = session.ticks
             advance(len(step.recorded.message) + len(step.reply))
     if not isinstance(session.controller, Sarn):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bridge.daemon.settings import Settings
 from bridge.dodge.task import dodge_problem
 from bridge.logs import printable
+from bridge.play.sessions import OpponentSettings
 
 _GO_ON = "Start tickbridge play again, with the same options, to go on"
 
@@ -18,7 +18,7 @@ class Notes:
     after_stop: str = f"{_GO_ON}."
 
 
-def brain_notes(settings: Settings, *, existed: bool, saved_in: Path | None) -> Notes:
+def brain_notes(settings: OpponentSettings, *, existed: bool, saved_in: Path | None) -> Notes:
     """For the opponent in the file `settings.brain`, whose learner really goes to `saved_in`."""
     assert settings.brain is not None
     name = printable(settings.brain.name)
@@ -36,7 +36,7 @@ def brain_notes(settings: Settings, *, existed: bool, saved_in: Path | None) -> 
     )
 
 
-def session_notes(settings: Settings, *, resumed: bool, unused_brain: Path | None) -> Notes:
+def session_notes(settings: OpponentSettings, *, resumed: bool, unused_brain: Path | None) -> Notes:
     """For an opponent that is kept as a saved session, while the user may have named a brain."""
     after_stop = f"{_GO_ON}."
     if settings.controller.lacks_state_hook(dodge_problem(settings.actions)):

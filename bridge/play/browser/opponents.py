@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bridge.daemon.server import Daemon, serve
-from bridge.daemon.settings import Settings
 from bridge.logs import printable
+from bridge.play.sessions import OpponentSettings
 from bridge.storage.brain import Brain
 from bridge.web.mind import Mind
 from controllers import Spec
@@ -24,7 +24,7 @@ class Opponent:
 
     label: str
     summary: str
-    settings: Settings
+    settings: OpponentSettings
     """For its daemon. Only the brain's own entry has a `brain`."""
     key: str
     """Equal for the same opponent in another start of `play`."""
@@ -35,7 +35,7 @@ class Opponent:
         return bool(self.settings.brain or self.settings.controller.brain)
 
 
-def opponents(settings: Settings, seed: int | None) -> list[Opponent]:
+def opponents(settings: OpponentSettings, seed: int | None) -> list[Opponent]:
     """The command line's choice first, then the built-in controllers. `seed` is the user's own."""
     found, given = [], settings.controller
     for spec in dict.fromkeys([given, replace(given, brain=None, alias=None), *map(Spec, DODGERS)]):
@@ -84,9 +84,9 @@ class OpponentDaemon:
         self._loop.call_soon_threadsafe(self._inspect, session)
 
     def _inspect(self, name: str) -> None:
-        seat, last = self._sessions.seats.get(name), self.inspection
-        if seat and not (last and (last.session, last.ticks) == (name, seat.session.ticks)):
-            session = seat.session
+        lease, last = self._sessions.leases.get(name), self.inspection
+        if lease and not (last and (last.session, last.ticks) == (name, lease.session.ticks)):
+            session = lease.session
             brain_file = self._sessions.brain_file(session)
             self.inspection = Inspection(name, session.ticks, Mind.of(session), brain_file)
 

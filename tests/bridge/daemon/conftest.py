@@ -5,7 +5,7 @@ import pytest
 from bridge.daemon.limits import Limits
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
-from controllers import Spec
+from bridge.storage.resolving import resolve_controller
 
 
 @pytest.fixture
@@ -15,7 +15,8 @@ def daemon(tmp_path):
     @contextlib.contextmanager
     def make(controller="sarn-40", limits=None, **settings):
         settings = {"state": tmp_path / "state", "limits": Limits(**limits or {})} | settings
-        with serve_in_background(Settings(Spec.parse(controller), **settings)) as running:
+        spec = controller and resolve_controller(controller)
+        with serve_in_background(Settings(spec, **settings)) as running:
             yield running.address.port
 
     return make

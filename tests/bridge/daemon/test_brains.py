@@ -28,8 +28,9 @@ def test_each_session_goes_on_from_the_last(daemon, brain):
     assert ticks_by_file(brain) == (100, [])
 
 
-def test_sessions_and_daemons_that_overlap_save_beside_it(daemon, brain):
-    with daemon(brain=brain) as port, daemon(brain=brain) as other_port, Peer(port) as first:
+def test_sessions_and_daemons_that_overlap_save_beside_it_if_there_is_no_store(daemon, brain):
+    bare = {"brain": brain, "state": None}
+    with daemon(**bare) as port, daemon(**bare) as other_port, Peer(port) as first:
         first.hello()
         first.play(0, 10)
         session(port, 0, 20)
@@ -69,7 +70,7 @@ def test_an_exported_brain_plays_frozen_and_stays_untouched(daemon, brain, tmp_p
     [
         (lambda data: data[:-1], [], "damaged"),
         (lambda data: b"", [], "not a tickbridge brain"),
-        (lambda data: data.replace(b"brain 1", b"brain 2", 1), [], "upgrade tickbridge"),
+        (lambda data: data.replace(b"brain 2", b"brain 3", 1), [], "upgrade tickbridge"),
         (lambda data: data, ["--controller", "sarn-80"], "was made with"),
         (lambda data: data, ["--actions", "8"], "another problem"),
     ],
@@ -118,8 +119,8 @@ def test_a_brain_that_the_user_replaces_or_protects_is_left_alone(daemon, brain,
 def test_a_resumed_session_with_other_actions_does_not_become_the_brain(daemon, brain):
     with daemon() as port:
         session(port, 0, 5, session="old")
-    with daemon(brain=brain, actions=8) as port:
-        session(port, 5, 10, session="old")
+    with daemon(brain=brain, actions=8) as port, Peer(port) as peer:
+        assert "holds 3 actions, not 8" in peer.hello(session="old")["text"]
         session(port, 0, 3)
     assert ticks_by_file(brain) == (3, [])
 

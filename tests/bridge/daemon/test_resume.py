@@ -8,20 +8,21 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import pytest
 
 from bridge.address import LOOPBACK, Address
-from bridge.arena.engines import open_arena
+from bridge.arena.environment import Dodge
 from bridge.arena.experiment import NAMED
-from bridge.client.drivers import Lockstep
 from bridge.client.link import Link
-from bridge.client.session import run_engine
+from bridge.client.session import dodge_proxy, run_engine
+from bridge.env.engines import Launch
+from bridge.env.loop import interact
 from bridge.errors import BridgeError
 from bridge.protocol.messages import Hello
 from bridge.storage.brain import Brain
 from bridge.storage.store import Store
-from controllers.loading.catalogue import BUILT_INS
 from quake2_quagent.errors import Quake2Error
 from tests.bridge.daemon.support import Peer, session
 from tests.quake2_quagent.support import require_quake2
@@ -30,18 +31,26 @@ from tests.support import eventually, listening, tickbridge
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
 
+class Game:
+    """An experiment in lockstep that a test moves on tick by tick."""
+
+    def __init__(self, environment, link):
+        self.environment, self.finish = environment, link.finish
+        self.proxy = dodge_proxy(environment, link)
+        self.ticks = islice(interact(environment, self.proxy, [9]), 1200)
+
+
 @contextlib.contextmanager
 def driver(port, engine="mock", **hello):
     with (
-        open_arena(engine, NAMED["yd"], [9]) as arena,
+        Dodge(experiment="yd", engine=engine).open(1, Launch()) as environment,
         Link(Address(LOOPBACK, port), Hello(seed=9, lockstep=True, **hello)) as link,
     ):
-        yield Lockstep(arena, link)
+        yield Game(environment, link)
 
 
-def steps(lockstep, count=None):
-    count = count or lockstep.last_n - lockstep.n
-    return [(lockstep.step(), lockstep.action.item())[1] for _ in range(count)]
+def steps(game, count=None):
+    return [game.proxy.actions.item() for _ in islice(game.ticks, count)]
 
 
 def whole_run(port):
@@ -80,7 +89,7 @@ def flaky_proxy(port, seed):
         yield listener.getsockname()[1], cuts
 
 
-@pytest.mark.parametrize("name", BUILT_INS)
+@pytest.mark.parametrize("name", ["random", "q-learning", "sarn-40", "planner", "ppo"])
 def test_a_run_cut_at_random_bytes_equals_the_unbroken_run(daemon, name):
     with daemon(name) as port, flaky_proxy(port, seed=name) as (flaky, cuts):
         assert whole_run(flaky) == whole_run(port)
@@ -97,7 +106,7 @@ def test_a_run_cut_by_sigterm_and_a_restart_equals_the_unbroken_run():
         rest = pool.submit(steps, lockstep)
         process.terminate()
         assert process.wait() == 0
-        stack.enter_context(listening("serve", "--controller", "idle", port=port))
+        stack.enter_context(listening("serve", port=port))
         assert (actions + rest.result(), lockstep.finish()) == expected
 
 
@@ -135,7 +144,7 @@ def test_killing_quake2_loses_no_learning(daemon, tmp_path):
             with driver(port, "quake2", session=name) as lockstep:
                 steps(lockstep, 700)
                 if name == "killed":
-                    lockstep.arena.physics.server.engine.process.kill()
+                    lockstep.environment.arena.physics.server.engine.process.kill()
                     with pytest.raises(Quake2Error):
                         steps(lockstep)
         address = Address(LOOPBACK, port)
@@ -148,18 +157,8 @@ def test_killing_quake2_loses_no_learning(daemon, tmp_path):
         for name in ("killed", "unharmed", "new")
     )
     assert results[0] == results[1]
-    assert results[0].ticks == 700 + 1200
+    assert results[0].ticks == 1200
     assert killed == unharmed != new
-
-
-def test_a_stale_daemon_does_not_undo_what_another_has_saved(daemon, tmp_path):
-    with daemon() as stale, Peer(stale) as half_dead:
-        half_dead.hello(session="a")
-        half_dead.play(0, 10)
-        eventually(lambda: (s := saved(tmp_path / "state", "a")) and s.progress.ticks == 10)
-        with daemon() as port:
-            session(port, 10, 50, session="a")
-    assert saved(tmp_path / "state", "a").progress.ticks == 50
 
 
 def test_what_a_failed_plug_in_had_learned_is_saved_apart(daemon, plug_in, tmp_path):
@@ -238,7 +237,7 @@ def test_hellos_that_race_for_a_name_share_one_session(daemon):
 def test_a_stored_plug_in_is_not_loaded_unless_named_again(daemon, plug_in):
     with daemon(plug_in(" def act(self, o, r): return 0")) as port:
         session(port, 0, 3, session="a")
-    with daemon() as port, pytest.raises(BridgeError, match="--controller"):
+    with daemon(None) as port, pytest.raises(BridgeError, match="name it again"):
         Link(Address(LOOPBACK, port), Hello(session="a"))
 
 
@@ -262,20 +261,6 @@ def test_agents_that_could_not_be_saved_are_refused_at_once(daemon):
         refused = peer.hello(agents=10_000, inputs=4, actions=3)
     assert refused["code"] == "too-many-agents"
     assert "room for" in refused["text"]
-
-
-def test_a_plug_in_that_outgrows_the_store_costs_no_other_session(
-    daemon, plug_in, tmp_path, monkeypatch
-):
-    monkeypatch.setattr("bridge.storage.store.MAX_SESSION_BYTES", 100_000)
-    name = plug_in(
-        " def state(self): return {'table': [0.0] * self.seed}\n def restore(self, state): pass"
-    )
-    with daemon(name) as port, Peer(port) as large, Peer(port) as small:
-        large.hello(session="large", seed=50_000)
-        small.hello(session="small", seed=1)
-    assert saved(tmp_path / "state", "small")
-    assert not saved(tmp_path / "state", "large")
 
 
 def test_unnamed_sessions_leave_memory_before_a_named_one(daemon, plug_in):

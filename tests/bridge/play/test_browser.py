@@ -114,7 +114,7 @@ def test_a_trained_learner_dodges_and_an_idle_one_is_hit(chromium, tmp_path):
         session, *steps = replay(recording)
         assert all(isinstance(step, Replayed) and not step.differs for step in steps)
         assert session.setup.hello.human
-        sessions.append((session.setup.controller, session.score().overall))
+        sessions.append((session.setup.controller, session.codec.score().overall))
     assert [controller for controller, _ in sessions] == ["sarn-40", "idle", "idle"]
     assert (sessions[1][1].shots, sessions[1][1].hits) == (2, 1)
 

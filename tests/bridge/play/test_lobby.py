@@ -14,7 +14,6 @@ import pytest
 
 from bridge.play.browser.lobby import UNWATCHED
 from bridge.storage.brain import Brain
-from controllers.loading.spec import DEFAULT
 from tests.bridge.play.support import playing, train
 from tests.bridge.web.support import PATIENCE, ask, live, page_address
 from tests.support import eventually, refusal, running
@@ -171,7 +170,7 @@ async def test_by_default_it_opens_the_page_records_and_quits_cleanly(tmp_path):
     (recording,) = (tmp_path / "tickbridge" / "recordings").iterdir()
     assert process.returncode == 0
     assert str(recording.parent) in notices
-    assert f"{DEFAULT}, 1 shot" in summary
+    assert "planner, 1 shot" in summary
     assert str(recording) in summary
     assert b"<result " in recording.read_bytes()
 

@@ -11,9 +11,9 @@ from bridge.arena.physics import IDLE
 from bridge.arena.quake2 import HEALTH, HumanPhysics
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
+from bridge.dodge.wire import Tick
 from bridge.play.quake2 import play
 from bridge.play.quake2_hud import AttackHud, pictures
-from bridge.protocol.messages import Tick
 from controllers import Spec
 from quake2_quagent.level import REST_HEIGHT, arena
 from quake2_quagent.server import MAX_LAYOUT, Server
@@ -31,19 +31,19 @@ def test_the_daemon_sees_a_humans_rockets_and_the_damage(screen, tmp_path):
         game = pool.submit(play, daemon.address, experiment=NAMED["yd"], **options)
         try:
             eventually(lambda: game.done() or screen.where(orange))  # the launcher is raised
-            session = daemon.sessions.seats["duel"].session
+            session = daemon.sessions.leases["duel"].session
             eventually(lambda: session.ticks > 25)
             assert session.setup.hello.human
-            assert session.score().overall.shots == 0
+            assert session.codec.score().overall.shots == 0
 
             screen.send("click", 1)
-            eventually(lambda: session.score().overall.hits == 1)
-            damage = session.score().overall.damage
+            eventually(lambda: session.codec.score().overall.hits == 1)
+            damage = session.codec.score().overall.damage
             assert 100 <= damage < 120
 
             screen.send("mousemove_relative", "--", -150, 0, "sleep", 0.5, "click", 1)
-            eventually(lambda: session.score().overall.shots == 2)
-            assert session.score().overall.damage == damage
+            eventually(lambda: session.codec.score().overall.shots == 2)
+            assert session.codec.score().overall.damage == damage
         finally:
             screen.send("key", "F10")
         assert game.result(60).overall == pytest.approx(1 - damage / 240)

@@ -1,22 +1,28 @@
+from functools import partial
 from itertools import pairwise
 
+import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridge.dodge import wire
+from bridge.dodge.wire import Tick
 from bridge.protocol import daemon_side, engine_side
 from bridge.protocol.errors import ProtocolError
 from bridge.protocol.lines import Lines
-from bridge.protocol.messages import Action, Bye, Error, Hello, Result, Tick, Vector, Welcome
+from bridge.protocol.messages import Answer, Error, Hello, Result, Ticks, Welcome
+from controllers import Problem
 
-HELLO, TICK = daemon_side.read_hello, daemon_side.read_tick
+HELLO, TICK = daemon_side.read_hello, partial(wire.read_tick, on_unknown=len)
 FIELDS = b'n="1" time="0.1" shots="1" health="99.5"'
 PLAIN = Tick(1, 0.1, 1, 99.5)
 
 
 def vector_ticks(line):
-    ticks = daemon_side.read_ticks(line, Vector(2, 3, (0,), (1,)))
-    return [part if part is None or isinstance(part, int) else part.tolist() for part in ticks]
+    ticks = daemon_side.read_ticks(line, Problem((0,), (1,), 3), 2, len)
+    return ticks and [part.tolist() if isinstance(part, np.ndarray) else part for part in ticks]
 
 
 CASES = [
@@ -30,8 +36,23 @@ CASES = [
     (
         HELLO,
         b'<hello version="1" agents="2" inputs="2" actions="4" high="1 5"/>',
-        Hello(vector=Vector(2, 4, (-1, -1), (1, 5))),
+        Hello(agents=2, problem=Problem((-1, -1), (1, 5), 4)),
     ),
+    (
+        HELLO,
+        b'<hello version="1" inputs="1" actions="3 2" continuous="1" names="a%20b" period="0.5"/>',
+        Hello(problem=Problem((-1,), (1,), (3, 2), names=("a b",), continuous=1), period=0.5),
+    ),
+    (
+        HELLO,
+        b'<hello version="1" inputs="1" continuous="2"/>',
+        Hello(problem=Problem((-1,), (1,), continuous=2)),
+    ),
+    (HELLO, b'<hello version="1" inputs="1" continuous="0"/>', "missing-field"),
+    (HELLO, b'<hello version="1" inputs="1" actions=""/>', "bad-value"),
+    (HELLO, b'<hello version="1" inputs="1" actions="3 0"/>', "bad-value"),
+    (HELLO, b'<hello version="1" inputs="1" actions="4000 4000"/>', "bad-value"),
+    (HELLO, b'<hello version="1" inputs="1" actions="2" names="a b"/>', "bad-value"),
     (HELLO, b"<hello/>", "missing-field"),
     (HELLO, b'<hello version="2"/>', "unknown-version"),
     (HELLO, b'<hello version="1" seed="-1"/>', "bad-value"),
@@ -48,7 +69,7 @@ CASES = [
         b'<tick %b did="duck" t="0.5" y="-1e1" z="0" vz="3" crouching="1"/>' % FIELDS,
         PLAIN._replace(did=6, p=True, t=0.5, y=-10, vz=3, crouching=True),
     ),
-    (TICK, b"<bye></bye>", Bye()),
+    (TICK, b"<bye></bye>", None),
     (TICK, b"<tick %b" % FIELDS, "malformed-xml"),
     (TICK, b"<bye/><bye/>", "malformed-xml"),
     (TICK, b"<bye><bye/></bye>", "malformed-xml"),
@@ -66,8 +87,17 @@ CASES = [
     (
         vector_ticks,
         b'<ticks n="7" terminated="0 1"> 1 0.5\t-1&#10;1e300 </ticks>',
-        [7, [1, -1], [[0.5], [1e12]], [0, 1], None, None],
+        [7, [1, -1], [[0.5], [1e12]], [0, 1], None, None, ()],
     ),
+    (
+        vector_ticks,
+        b'<ticks n="7" did="2 0" metrics="frags=2 frags=+1">1 .5 -1 007</ticks>',
+        [7, [1, -1], [[0.5], [7]], None, None, [2, 0], (("frags", 2), ("frags", 1))],
+    ),
+    (vector_ticks, b'<ticks n="7" metrics="frags">1 2 3 4</ticks>', "bad-value"),
+    (vector_ticks, b'<ticks n="7">1,2 3,4</ticks>', "bad-value"),
+    (vector_ticks, b'<ticks n="7">1 2 3 1e999</ticks>', "bad-value"),
+    (vector_ticks, b'<ticks n="7" did="0 1.5">1 2 3 4</ticks>', "bad-value"),
     (vector_ticks, b'<ticks n="7">1 2 3</ticks>', "bad-value"),
     (vector_ticks, b'<ticks n="7"/>', "bad-value"),
     (vector_ticks, b'<ticks n="7">1 2 3 nan</ticks>', "bad-value"),
@@ -132,22 +162,60 @@ names = st.text(st.characters(exclude_categories=["Cs", "Cc", "Cn"]) | st.just("
 
 
 @given(
-    st.builds(Tick, counts, reals, counts, reals, st.integers(-1, 7), st.just(True), *[reals] * 4)
+    st.builds(
+        Tick,
+        *(counts, reals, counts, reals, st.integers(-1, 7), st.just(True), *[reals] * 4),
+        flying=counts,
+    )
 )
 def test_a_tick_crosses_the_wire_exactly(tick):
-    assert TICK(engine_side.tick_line(tick)) == tick
+    assert TICK(wire.tick_line(tick)) == tick
+
+
+@given(st.lists(st.text("-.e0123456789", max_size=6) | st.just("1"), min_size=8, max_size=8))
+def test_the_usual_spelling_of_a_tick_is_read_as_any_other(words):
+    line = (
+        '<tick n="{}" time="{}" shots="{}" did="left" health="{}" vz="{}" crouching="0" '
+        'jumping="1" t="{}" y="{}" z="{}"/>'.format(*words)
+    ).encode()
+    assert outcome(TICK, line) == outcome(TICK, line.replace(b'"', b"'"))
+
+
+@given(st.lists(st.floats(-1e12, 1e12), min_size=4, max_size=4), st.floats(-1, 1))
+def test_steps_and_action_parts_cross_the_wire_exactly(numbers, part):
+    problem, rows = Problem((0,), (1,), (3, 2), continuous=1), np.reshape(numbers, (2, 2))
+    actions, flags = np.array([[2, 0, part], [1, 1, 0.7]]), np.array([False, True])
+    sent = Ticks(7, rows[:, 0], rows[:, 1:], flags, ~flags, actions, (("a b=c", part),))
+    received = daemon_side.read_ticks(engine_side.ticks_line(sent), problem, 2, len)
+    np.testing.assert_equal(received, sent)
+    answer = engine_side.read_reply(daemon_side.actions_line(7, actions, 2))
+    assert daemon_side.read_actions("", answer.text, problem, 2).tolist() == actions.tolist()
+
+
+def test_invented_names_are_not_kept():
+    def invent(start):
+        for number in range(start, start + 300):
+            assert HELLO(b'<hello version="1" %b%d="1"/>' % (b"x" * 40_000, number)) == Hello()
+        return psutil.Process().memory_info().rss
+
+    before = invent(0)
+    assert invent(300) - before < 4_000_000
 
 
 @given(names, counts)
 def test_names_cross_the_wire_as_text(name, seed):
-    hello = Hello(session=name, token=name, seed=seed, vector=Vector(1, 2, (0.5,), (1.5,)))
+    hello = Hello(
+        session=name, token=name, seed=seed, problem=Problem((0,), (1,), 2, names=(name,))
+    )
     assert [HELLO(line) for line in cut([engine_side.hello_line(hello)])] == [hello]
     welcome = Welcome(name, "idle", seed, 0.1, True)
     assert engine_side.read_reply(daemon_side.welcome_line(welcome)) == welcome
 
 
 def test_replies_are_spelt_as_documented():
-    assert daemon_side.action_line(1, 1) == b'<action n="1" do="right"/>\n'
+    assert wire.action_line(1, 1) == b'<action n="1" do="right"/>\n'
+    parts = daemon_side.actions_line(7, np.array([[2, 0, -0.25], [1, 1, 0.7]]), 2)
+    assert parts == b'<actions n="7">2 0 -0.25 1 1 0.7</actions>\n'
     assert daemon_side.result_line(Result(3)) == b'<result ticks="3"/>\n'
-    assert engine_side.read_reply(b'<action n="1" do="left"/>') == Action(1, 2)
+    assert engine_side.read_reply(b'<action n="1" do="left"/>') == Answer(1, "left")
     assert engine_side.read_reply(b'<error code="a">b</error>') == Error("a", "b")

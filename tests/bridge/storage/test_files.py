@@ -10,9 +10,10 @@ from bridge.daemon.replay import Replayed, replay
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
 from bridge.storage import container, recording
-from bridge.storage.brain import Brain, BrainHeader
+from bridge.storage.brain import Brain
 from bridge.storage.container import StorageError
 from bridge.storage.files import file_stem
+from bridge.storage.schema import StoredBrain
 from bridge.storage.store import Store
 from controllers import Spec
 from tests.bridge.daemon.support import session
@@ -45,12 +46,12 @@ def test_any_damage_to_a_brain_is_noticed(folder, draws):
     damaged += data[start + draws.draw(st.integers(0, len(data))) :]
     if damaged.replace(b" 0", b" ", 1) != data != damaged:
         with pytest.raises(StorageError):
-            container.unpack("brain", damaged, BrainHeader, "It")
+            container.unpack("brain", damaged, StoredBrain, "It")
 
 
 @pytest.mark.parametrize("header", [{"controller": 1}, [], None])
 def test_a_brain_with_a_sound_checksum_is_still_checked(tmp_path, header):
-    (tmp_path / "brain").write_bytes(container.pack("brain", header, {}))
+    (tmp_path / "brain").write_bytes(b"".join(container.pack("brain", header, {})))
     with pytest.raises(StorageError, match="damaged"):
         Brain.read(tmp_path / "brain")
 
@@ -78,7 +79,7 @@ def test_a_recording_survives_an_editor(folder):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda data: data.replace(b"recording 1", b"recording 2"), "upgrade tickbridge"),
+        (lambda data: data.replace(b"recording 2", b"recording 3"), "upgrade tickbridge"),
         (lambda data: data[:60] + data[64:], "Line 1 .* is damaged"),
         (lambda data: data.replace(b'< <action n="3"', b"?"), "Line 11 .* is damaged"),
         (lambda data: data[:100], "first line"),
@@ -93,7 +94,7 @@ def test_a_bad_recording_is_named(folder, change, message):
 def test_a_newer_or_foreign_store_is_refused_and_left_untouched(tmp_path):
     path = tmp_path / "sessions.sqlite"
     with contextlib.closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     for data, message in (path.read_bytes(), "upgrade"), (b"my notes" * 100, "not a database"):
         path.write_bytes(data)
         with pytest.raises(StorageError, match=message):

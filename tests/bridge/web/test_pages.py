@@ -11,7 +11,7 @@ RECONNECTING = "WebSocket connection to"
 
 
 def test_sessions_appear_as_text_and_the_page_outlives_the_daemon(chromium):
-    with listening("serve", "--web", 0) as (daemon, port):
+    with listening("serve", "--web", 0, "--controller", "sarn-40") as (daemon, port):
         url = page_address(daemon)
         with tab(chromium, url, tolerated=RECONNECTING) as page:
             expect(page.locator("#example")).to_contain_text(f"--connect 127.0.0.1:{port}")
@@ -25,12 +25,12 @@ def test_sessions_appear_as_text_and_the_page_outlives_the_daemon(chromium):
                 expect(page.locator("#total")).to_have_text("2 live")
                 expect(page.locator("#name")).to_have_text(MARKUP)
                 expect(page.locator("#about")).to_have_text("sarn-40 · <i>ut2004")
-                expect(page.locator("#figures")).to_contain_text("ticks300")
+                expect(page.locator("#health")).to_contain_text("ticks300")
                 expect(page.locator("#mind")).to_contain_text("40 weights each")
                 assert page.locator("main img, main i").count() == 0
 
                 page.get_by_role("row", name="crowd").click()
-                expect(page.locator("#figures")).to_contain_text("mean reward1.50")
+                expect(page.locator("#figures")).to_contain_text("reward1.50")
                 expect(page.locator("#mind .action")).to_have_count(5)
 
             daemon.terminate()

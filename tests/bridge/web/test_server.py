@@ -10,6 +10,7 @@ import pytest
 
 from bridge.daemon.server import serve
 from bridge.daemon.settings import Settings
+from bridge.dodge.codec import score_of
 from bridge.web.server import MAX_MESSAGE, serve_page
 from bridge.web.sessions import ENDED_KEPT, ROWS, SessionsPage
 from controllers import Spec
@@ -96,12 +97,12 @@ async def test_figures_are_those_of_the_session():
         daemon.sessions.on_release.append(ended.append)
         actions = await play(daemon, 450, session="a", engine="ut2004", human=1)
         summary, mind = (await ask(page, session="a"))["detail"]
-    score, insight = ended[0].score(), ended[0].controller.insight()
-    assert summary["windows"] == [round(window.fitness, 3) for window in score.windows]
-    assert len(summary["windows"]) == 3
+    score, insight = score_of(ended[0].codec), ended[0].controller.insight()
+    assert summary["curve"] == pytest.approx([window.fitness for window in score.windows], abs=1e-3)
+    assert len(summary["curve"]) == 3
     assert (summary["ticks"], summary["labels"], summary["human"]) == (450, ["ut2004"], True)
     assert 0 < summary["median"] <= summary["p99"]
-    assert mind["actions"][mind["chosen"]] == summary["action"] == actions[-1]
+    assert mind["actions"][mind["chosen"]] == actions[-1]
     assert mind["weights"] == insight["weights"].tolist()
 
 

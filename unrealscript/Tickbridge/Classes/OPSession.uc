@@ -168,6 +168,8 @@ function ReadWelcome(string Line)
     bWelcomed = true;
     Link.NoteStep("tick", true);
     SessionName = Xml.ValueOf(Line, "session");
+    if (Params.Seed == "")  // a resumed session's, which brings new shots
+        Params.Seed = Xml.ValueOf(Line, "game_seed");
     if (Params.Seed == "")
         Params.Seed = Xml.ValueOf(Line, "seed");
     if (Game.Pacer == None)

@@ -2,47 +2,68 @@
 
 import { drawChart } from "../shared/chart.js";
 import { byId, setText, showFigures } from "../shared/dom.js";
-import { count, decimal, milliseconds, percent } from "../shared/format.js";
+import { clock, count, milliseconds } from "../shared/format.js";
 import { MindView } from "../shared/mind.js";
 import { Surface, colours } from "../shared/paint.js";
-import { describe } from "./list.js";
+import { describe, showState } from "./list.js";
+import { CAPTIONS, figure, range } from "./scores.js";
 
-const LEAST_WINDOWS = 6;
+const LEAST_POINTS = 6;
 
-const fitness = new Surface(byId("fitness"));
+const chart = new Surface(byId("curve"));
 const mindView = new MindView(byId("mind"));
 
 export function showDetail(session, mind) {
-  const dodges = "windows" in session;
+  const { measure, metrics, reason, errors } = session;
+  const others = Object.entries(metrics).filter(([name]) => name !== measure);
+  const refusal = errors ? `The last refused message: ${session.last_error}` : "";
+  byId("detail").classList.remove("missing");
   setText(byId("name"), session.name);
   setText(byId("about"), [session.controller, describe(session)].filter(Boolean).join(" · "));
+  showState(byId("state"), session);
+  setText(byId("trouble"), [reason, refusal].filter(Boolean).join(" "));
   showFigures(byId("figures"), {
-    ...(dodges ? dodgeFigures(session) : { "mean reward": decimal(session.reward) }),
+    [measure]: figure(session.overall),
+    [measure === "fitness" ? "last 20 s" : "lately"]: figure(session.final),
+    ...Object.fromEntries(others.map(([name, value]) => [name, metric(value)])),
+  });
+  showFigures(byId("health"), {
     ticks: count(session.ticks),
     "median reply": milliseconds(session.median),
     "99% within": milliseconds(session.p99),
     "late ticks": count(session.late),
-    refused: count(session.errors),
+    refused: count(errors),
   });
-  byId("progress").hidden = !dodges;
-  if (dodges) showFitness(session);
+  showCurve(session);
   setText(byId("whose"), session.agents > 1 ? "the first agent" : "");
   mindView.show(mind);
 }
 
-function dodgeFigures({ overall, final, stillness }) {
-  return {
-    fitness: decimal(overall),
-    "last 20 s": decimal(final),
-    "idle lately": percent(stillness),
-  };
+export function showMissing(name) {
+  byId("detail").classList.add("missing");
+  setText(byId("name"), name);
+  setText(byId("about"), "This session is no longer listed. Choose another.");
 }
 
-function showFitness({ windows, windows_from: from, window }) {
-  const points = windows
-    .map((value, index) => ({ time: from + (index + 0.5) * window, value }))
+function metric(value) {
+  return Number.isInteger(value) ? count(value) : figure(value);
+}
+
+function showCurve(session) {
+  const { curve, start: from, span, unit } = session;
+  const [title, note, empty] = CAPTIONS[session.measure];
+  setText(byId("measure"), title);
+  setText(byId("meaning"), note);
+  const points = curve
+    .map((value, index) => ({ time: from + (index + 0.5) * span, value }))
     .filter(({ value }) => value !== null);
-  const until = from + window * Math.max(LEAST_WINDOWS, windows.length);
-  const empty = "No shot has landed yet";
-  drawChart(fitness, points, { from, until, colour: colours.learner, format: decimal, empty });
+  drawChart(chart, points, {
+    from,
+    until: from + span * Math.max(LEAST_POINTS, curve.length),
+    axis: session.measure === "fitness" ? undefined : range(session),
+    colour: colours.learner,
+    format: (value) => (Math.abs(value) < 10 ? figure(value) : String(+value.toPrecision(3))),
+    formatTime: unit === "s" ? clock : (ticks) => `${count(ticks)} ticks`,
+    empty,
+  });
 }

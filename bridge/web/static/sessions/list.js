@@ -1,36 +1,78 @@
 // The table of sessions. Rows are kept and updated, so that focus and scrolling stay put.
 
 import { byId, element, setText } from "../shared/dom.js";
-import { count, decimal, milliseconds } from "../shared/format.js";
+import { count, milliseconds } from "../shared/format.js";
+import { figure, range } from "./scores.js";
+import { view } from "./view.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const SPARK = { width: 120, height: 26 };
+const WELL = ["playing", "no tick yet", "finished", "stopped", "taken over"];
 
 export class SessionList {
-  /** The name of the session that is shown in full. */
-  chosen = null;
-  first = 0;
-  #picked = false;
+  #first = 0;
   #size = 0;
+  #default = null;
   #rows = new Map();
+  #headers = [...document.querySelectorAll("th[data-sort]")];
 
-  constructor(onTurn) {
-    const turn = (pages) => () => {
-      this.first = Math.max(0, this.first + pages * this.#size);
-      onTurn();
+  /** `onChange` is called when another part of the list is wanted. */
+  constructor(onChange) {
+    const go = (first) => {
+      this.#first = Math.max(0, first);
+      onChange();
     };
-    byId("previous").onclick = turn(-1);
-    byId("next").onclick = turn(1);
+    byId("previous").onclick = () => go(this.#first - this.#size);
+    byId("next").onclick = () => go(this.#first + this.#size);
+    byId("filter").value = view.get("filter") ?? "";
+    byId("filter").oninput = ({ target }) => {
+      view.set({ filter: target.value });
+      go(0);
+    };
+    for (const header of this.#headers) {
+      header.querySelector("button").onclick = () => {
+        const { sort, descending } = this.query();
+        const again = sort === header.dataset.sort;
+        view.set({ sort: header.dataset.sort, descending: again && !descending && "1" });
+        go(0);
+      };
+    }
   }
 
-  show({ rows: sessions, live, total, first, size }) {
-    [this.first, this.#size] = [first, size];
+  /** The name of the session that is shown in full. Only the user changes it. */
+  get chosen() {
+    return view.get("session") ?? this.#default;
+  }
+
+  /** For another daemon, whose first session is then shown unless the user has chosen one. */
+  forget() {
+    this.#default = null;
+  }
+
+  query() {
+    const sort = this.#headers.find(({ dataset }) => dataset.sort === view.get("sort"));
+    return {
+      first_row: this.#first,
+      filter: view.get("filter") ?? "",
+      sort: sort?.dataset.sort ?? null,
+      descending: Boolean(view.get("descending")),
+    };
+  }
+
+  show({ rows: sessions, live, total, matching, first, size }) {
+    [this.#first, this.#size] = [first, size];
     const ended = total > live ? `, ${count(total - live)} ended` : "";
     setText(byId("total"), `${count(live)} live${ended}`);
-    setText(byId("range"), `${first + 1}–${first + sessions.length} of ${count(total)}`);
-    byId("pager").hidden = total <= size;
+    setText(byId("range"), `${first + 1}–${first + sessions.length} of ${count(matching)}`);
+    byId("pager").hidden = matching <= size;
+    byId("unmatched").hidden = matching > 0;
     byId("previous").disabled = first === 0;
-    byId("next").disabled = first + size >= total;
+    byId("next").disabled = first + size >= matching;
+    const { sort, descending } = this.query();
+    for (const header of this.#headers) {
+      const order = descending ? "descending" : "ascending";
+      header.setAttribute("aria-sort", header.dataset.sort === sort ? order : "none");
+    }
 
     this.#rows = new Map(
       sessions.map(({ name }) => [name, this.#rows.get(name) ?? this.#build(name)]),
@@ -43,13 +85,12 @@ export class SessionList {
     });
     while (body.children.length > rows.length) body.lastElementChild.remove();
 
-    this.#picked &&= this.#rows.has(this.chosen);
-    this.#choose(this.#picked ? this.chosen : (sessions[0]?.name ?? null));
+    this.#default ??= sessions[0]?.name ?? null;
+    this.#markChosen();
   }
 
-  #choose(name) {
-    this.chosen = name;
-    for (const [other, row] of this.#rows) row.setAttribute("aria-current", other === name);
+  #markChosen() {
+    for (const [name, row] of this.#rows) row.setAttribute("aria-current", name === this.chosen);
   }
 
   #build(name) {
@@ -59,50 +100,56 @@ export class SessionList {
     const row = element(
       "tr",
       "",
-      element("td", "", element("p", "clipped", name), element("p", "note clipped")),
-      element("td", "controller clipped wide"),
-      element("td", "", spark),
-      ...["number", "action wide", "number wide", "number"].map((kind) => element("td", kind)),
+      element("td", "", element("p", "", name), element("p", "note")),
+      element("td", "controller wide"),
+      element("td", "", element("span", "state")),
+      element("td", "roomy", spark),
+      element("td", "number", element("p"), element("p", "note")),
+      ...[1, 2, 3].map(() => element("td", "number wide")),
     );
     row.tabIndex = 0;
     row.onclick = row.onfocus = () => {
-      this.#picked = true;
-      this.#choose(name);
+      view.set({ session: name });
+      this.#markChosen();
     };
     return row;
   }
 }
 
-export function describe({ live, labels, human, agents }) {
-  const traits = [
-    !live && "ended",
-    ...labels,
-    human && "human",
-    agents > 1 && `${count(agents)} agents`,
-  ];
+export function describe({ labels, human, agents }) {
+  const traits = [...labels, human && "human", agents > 1 && `${count(agents)} agents`];
   return traits.filter(Boolean).join(" · ");
 }
 
+export function showState(node, { state }) {
+  setText(node, state);
+  node.classList.toggle("bad", !WELL.includes(state));
+}
+
 function fillRow(row, session) {
-  const [title, controller, spark, overall, action, latency, late] = row.cells;
+  const [title, controller, state, spark, score, ticks, latency, late] = row.cells;
   row.classList.toggle("ended", !session.live);
   setText(title.lastChild, describe(session));
   setText(controller, session.controller);
-  spark.querySelector("polyline").setAttribute("points", sparkPoints(session.windows ?? []));
-  setText(overall, decimal(session.overall));
-  setText(action, session.live ? session.action : "–");
+  showState(state.firstChild, session);
+  spark.querySelector("polyline").setAttribute("points", sparkPoints(session));
+  setText(score.firstChild, figure(session.overall));
+  setText(score.lastChild, session.measure);
+  setText(ticks, count(session.ticks));
   setText(latency, milliseconds(session.p99));
   setText(late, count(session.late));
-  late.classList.toggle("late", session.late > 0);
+  late.classList.toggle("bad", session.late > 0);
 }
 
-function sparkPoints(windows) {
-  const [low, high] = [Math.min(0, ...windows), Math.max(1, ...windows)];
-  const step = SPARK.width / Math.max(6, windows.length);
-  return windows
-    .flatMap((fitness, index) => {
-      const y = (SPARK.height * (high - fitness)) / (high - low);
-      return fitness === null
+function sparkPoints(session) {
+  const { curve } = session;
+  const values = [...range(session), ...curve.filter((value) => value !== null)];
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const step = SPARK.width / Math.max(6, curve.length);
+  return curve
+    .flatMap((value, index) => {
+      const y = (SPARK.height * (high - value)) / (high - low);
+      return value === null
         ? []
         : [`${(index + 0.25) * step},${y}`, `${(index + 0.75) * step},${y}`];
     })

@@ -7,14 +7,15 @@ const MARGIN = { left: 36, right: 6, top: 7, bottom: 20 };
 const MAX_DOTS = 60;
 
 /**
- * `points` have `time`, `value` and perhaps a `colour` of their own. The axes cover at least
- * `from` to `until`, and 0 to 1.
+ * `points` have `time`, `value` and perhaps a `colour` of their own. The axes cover `from` to
+ * `until`, and the values in `axis` or else at least 0 to 1.
  */
-export function drawChart(surface, points, { from, until, colour, format, empty }) {
+export function drawChart(surface, points, options) {
+  const { from, until, axis, colour, format, formatTime = clock, empty } = options;
   surface.paint((context, width, height) => {
     const values = points.map(({ value }) => value);
-    const low = Math.floor(2 * Math.min(0, ...values)) / 2;
-    const high = Math.ceil(2 * Math.max(1, ...values)) / 2;
+    const low = axis?.[0] ?? Math.floor(2 * Math.min(0, ...values)) / 2;
+    const high = axis?.[1] ?? Math.ceil(2 * Math.max(1, ...values)) / 2;
     const place = (time, value) => ({
       x: mix(MARGIN.left, width - MARGIN.right, (time - from) / (until - from)),
       y: mix(height - MARGIN.bottom, MARGIN.top, (value - low) / (high - low)),
@@ -25,8 +26,8 @@ export function drawChart(surface, points, { from, until, colour, format, empty 
       line(context, [start, place(until, value)], colours.line);
       label(context, format(value), { x: start.x - 6, y: start.y }, { align: "right" });
     }
-    label(context, clock(from), { x: MARGIN.left, y: height - 6 }, { align: "left" });
-    label(context, clock(until), { x: width - MARGIN.right, y: height - 6 }, { align: "right" });
+    label(context, formatTime(from), { x: MARGIN.left, y: height - 6 }, { align: "left" });
+    label(context, formatTime(until), { x: width - MARGIN.right, y: height - 6 }, { align: "right" });
     if (!points.length) {
       label(context, empty, place((from + until) / 2, 0.75), { size: 12 });
       return;

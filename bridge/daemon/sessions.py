@@ -184,7 +184,7 @@ class Sessions(Registry[Session]):
         if session.stage is Stage.FAILED:
             return False
         if session.finished:
-            return setup.kept and (not state or session.spec.lacks_state_hook(setup.problem))
+            return bool(state) and setup.kept and session.spec.lacks_state_hook(setup.problem)
         # A plug-in may know more than its state hook gives, if it has one at all.
         return not (state and session.spec.built_in)
 

@@ -94,6 +94,8 @@ def _behaviour(trace: Trace, page: Page) -> None:
     shown = {name: fact for name, fact in facts.items() if fact}
     page.section("The session")
     page.table(list(shown), [list(shown.values())])
+    if score and trace.session.earlier_ticks:
+        page.text("Shots and fitness are those of the last of the session's experiments.")
     if trace.notice:
         page.text(trace.notice)
     if trace.earlier_sessions:

@@ -77,8 +77,9 @@ def test_a_resumed_session_is_one_and_a_reused_name_is_two(tmp_path, resume, tic
     found = trace(path)
     times, weights = found.history()
     assert (found.ticks, found.earlier_sessions) == (ticks, earlier)
-    assert times[-1] == pytest.approx(session.codec.score().seconds)
-    assert len(found.hits) == session.codec.score().overall.hits
+    assert times[-1] == pytest.approx(session.codec.score().seconds * ticks / 700)
+    last_hits = [time for time in found.hits if time > times[-1] - 69.9 + 1e-6]
+    assert len(last_hits) == session.codec.score().overall.hits
     assert np.diff(times).max() < 0.21
     assert len(times) <= 1025
     assert (weights[0] == 0.5).all()

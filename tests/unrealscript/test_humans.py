@@ -45,6 +45,7 @@ def test_a_humans_rockets_are_sensed_counted_and_felt(world):
     world.shoot(player, player.Pawn.Location + Vector(-1000, 0, 38))
     world.run(0.1)
     assert ticks(world)[-1].y == pytest.approx(300, abs=0.2)  # that one flies away
+    assert ticks(world)[-1].flying == 3
     world.run(1)
     last = ticks(world)[-1]
     assert (last.shots, last.health, last.p) == (3, 100_000 - 81, False)

@@ -7,6 +7,7 @@ import pytest
 
 from bridge.arena.experiment import Experiment
 from bridge.arena.physics import IDLE, LEFT, RIGHT
+from bridge.dodge.wire import action_line
 from bridge.protocol.daemon_side import read_hello
 from bridge.protocol.errors import ProtocolError
 from tests.unrealscript.evaluator import tcplink
@@ -141,6 +142,14 @@ def dids(lag):
 )
 def test_late_replies(lag, expected):
     assert dids(lag) == expected
+
+
+def test_ticks_that_the_daemon_skips_are_reported_once():
+    with daemon() as address, game(address, SHORT) as world:
+        world.run(0.5)
+        world.links[0].ReceivedText(action_line(3, IDLE, skipped=True).decode() * 2)
+        world.run(0.1)
+    assert sum("skips ticks" in line for line in world.logged) == 1
 
 
 def check_dripped_replies(fault=()):

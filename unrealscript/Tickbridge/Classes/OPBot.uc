@@ -80,6 +80,9 @@ function SendTick()
     Line $= Xml.Attribute("vz", Xml.Decimal(Pawn.Velocity.Z));
     Line $= Xml.Attribute("crouching", string(int(Pawn.bIsCrouched)));
     Line $= Xml.Attribute("jumping", string(int(Pawn.Physics == PHYS_Falling)));
+    // A human's rocket may be on its way and yet threaten nothing. It is scored when it lands.
+    if (Params.bHuman && Rockets.Length > 0)
+        Line $= Xml.Attribute("flying", string(Rockets.Length));
     if (!bAnswered)
         HeldAction = ACT_IDLE;
     bAnswered = false;

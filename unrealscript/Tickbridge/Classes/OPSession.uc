@@ -17,6 +17,7 @@ var bool bWelcomed;  // this link's hello has been answered
 var bool bLeaving;
 var int NextNumber;
 var int Unanswered;
+var bool bHasSkipped;
 var float Quiet;     // real seconds that this link has kept us waiting
 var float Outage;    // the same over all links
 var string Progress; // how far the last link, or attempt at one, came
@@ -152,6 +153,11 @@ function ReadReplies()
             Unanswered--;
             Quiet = 0;
             Outage = 0;
+            if (!bHasSkipped && Xml.ValueOf(Line, "skipped") == "1")
+            {
+                bHasSkipped = true;
+                Game.Announce("note", "The controller is too slow for this speed, and skips ticks.");
+            }
             Game.Learner.Obey(Xml.ValueOf(Line, "do"));
         }
         else if (Xml.IsElement(Line, "welcome"))

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from bridge.signals import termination_signals
+from quake2_quagent.accepting import keep_accepting
 
 if sys.platform == "win32":
     from asyncio import new_event_loop
@@ -25,6 +26,7 @@ STOP_DEADLINE = 10.0
 def run(main: Coroutine[Any, Any, T]) -> T:
     """Like `asyncio.run`, on uvloop where that exists."""
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        keep_accepting(runner.get_loop())
 
         def leave(number: int, _frame: object) -> None:
             # Between callbacks: raised inside one, it would pass for a broken connection.

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import sys
 import time
 from collections.abc import AsyncIterator
@@ -12,7 +11,7 @@ from typing import Any
 import structlog
 
 from bridge import loop
-from bridge.address import Address
+from bridge.address import Address, socket_cause
 from bridge.daemon import learners
 from bridge.daemon.codec import codec_for
 from bridge.daemon.connection import Connection, Connections
@@ -69,9 +68,8 @@ async def listen(registry: Registry[Any]) -> AsyncIterator[Address]:
             lambda: Connection(registry, connections), settings.host, settings.port, backlog=4096
         )
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise BridgeError(
-            f"Cannot listen on {Address(settings.host, settings.port)} ({cause}); "
+            f"Cannot listen on {Address(settings.host, settings.port)} ({socket_cause(error)}); "
             "choose another --host or --port."
         ) from error
     watching = asyncio.create_task(_watch(connections))

@@ -1,10 +1,16 @@
 """Safe names and atomic writes."""
 
+import contextlib
+import errno
 import hashlib
 import os
 import re
 import shutil
+import sys
+import time
 from pathlib import Path
+
+_PAUSES = (0.01, 0.05, 0.2)  # seconds
 
 
 def file_stem(name: str) -> str:
@@ -27,6 +33,21 @@ def write_atomically(path: Path, *chunks: bytes | memoryview) -> None:
             os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, draft)
-        draft.replace(path)
+        _replace(path, draft)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(path: Path, draft: Path) -> None:
+    """Windows refuses while the file is open anywhere, as it is for a moment in a virus scanner."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with contextlib.suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause)
+    try:
+        draft.replace(path)
+    except OSError as error:  # which would name the draft
+        held = sys.platform == "win32" and error.errno == errno.EACCES and os.access(path, os.W_OK)
+        cause = "another program, such as Excel, has it open" if held else error.strerror
+        raise OSError(error.errno, cause, str(path)) from error

@@ -7,7 +7,6 @@ one costs nothing and has no backlog.
 import asyncio
 import contextlib
 import hmac
-import os
 import re
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
@@ -17,7 +16,7 @@ import msgspec
 from aiohttp import BasicAuth, WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler, Middleware
 
-from bridge.address import LOOPBACK
+from bridge.address import LOOPBACK, socket_cause
 from bridge.errors import BridgeError
 
 STATIC = Path(__file__).with_name("static")
@@ -111,7 +110,7 @@ async def _listen(runner: web.AppRunner, port: int) -> None:
         await web.TCPSite(runner, LOOPBACK, port).start()
     except OSError as error:
         raise BridgeError(
-            f"Cannot serve the page on {LOOPBACK}:{port} ({os.strerror(error.errno or 0)}); "
+            f"Cannot serve the page on {LOOPBACK}:{port} ({socket_cause(error)}); "
             "give --web another port, or 0 for a free one."
         ) from error
 

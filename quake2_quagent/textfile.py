@@ -8,6 +8,7 @@ MAX_BYTES = 4 << 20
 
 
 def read_text(path: Path, error: type[Quake2Error]) -> str:
+    """A file's text; `error` is raised for one that is too large or is not text."""
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:

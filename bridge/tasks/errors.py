@@ -17,9 +17,10 @@ class TaskError(BridgeError):
 def blame(error: Exception, name: str) -> TaskError:
     """An error that says where the code of `name` raised."""
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if Path(frame.filename) not in _CALLERS] or frames[-1:]
+    theirs = [frame for frame in frames if Path(frame.filename) not in _CALLERS]
+    what = f"raised {type(error).__name__}: {str(error).rstrip('.')}"
+    if not theirs:  # as when a method takes the wrong arguments
+        return TaskError(f"Calling {name} {what}.")
     last = [frame for frame in theirs if frame.filename == theirs[0].filename][-1]
-    return TaskError(
-        f"{name}.{theirs[0].name} raised {type(error).__name__}: {str(error).rstrip('.')} "
-        f"({Path(last.filename).name}, line {last.lineno})."
-    )
+    place = f"{Path(last.filename).name}, line {last.lineno}"
+    return TaskError(f"{name}.{theirs[0].name} {what} ({place}).")

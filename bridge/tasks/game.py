@@ -27,7 +27,10 @@ _GIVEN = tuple(kind for kind in Kind if kind.title)
 
 
 def _field(name: str, meaning: str) -> Any:
-    return property(operator.attrgetter(f"_record.{name}"), doc=meaning)
+    def refuse(*_: object) -> None:
+        raise AttributeError(f"a player's {name} cannot be set; use place, set_health, arm or give")
+
+    return property(operator.attrgetter(f"_record.{name}"), refuse, doc=meaning)
 
 
 class Avatar:

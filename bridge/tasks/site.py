@@ -1,5 +1,6 @@
 """One server, and the games that are played in its rooms."""
 
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -54,7 +55,8 @@ class Site:
                 slot = server.join(f"player {index + 1}", server.level.starts[0][0], skin=skin)
                 games.players["slot"][number, index] = slot
                 server.seat(slot, number - self._first, index, watching=index < rules.controlled)
-            games.each.append(Game(games, number, server, seed))
+            # A game is part of a cycle, and would keep a closed server's memory and file open.
+            games.each.append(Game(games, number, weakref.proxy(server), seed))
 
         own, tables = slice(self._first, len(games.each)), server.tables
         self._steering: tuple[Any, ...] = games.players[own], games.keys[own], tables.moves

@@ -57,7 +57,7 @@ def next_finding(findings: Iterator[Finding], timeout: float) -> Finding | None:
     """Runs the next check, and ends the whole process if that takes too long."""
 
     def give_up() -> None:
-        advice = "see whether the controller hangs, or raise --timeout"
+        advice = "see whether your code hangs, or raise --timeout"
         print(f"tickbridge: A check had not ended after {timeout:g} s; {advice}.", file=sys.stderr)
         os._exit(1)  # nothing else ends a call that never returns
 

@@ -29,14 +29,17 @@ class Installation:
 
     @property
     def server(self) -> Path:
+        """The dedicated server's program."""
         return self.folder / "q2ded"
 
     @property
     def game(self) -> Path:
+        """The stock game library."""
         return self.folder / "baseq2" / "game.so"
 
     @property
     def complete(self) -> bool:
+        """Whether both are there."""
         return self.server.is_file() and self.game.is_file()
 
 

@@ -107,6 +107,7 @@ class Sandbox:
                     process.kill()
 
     def close(self) -> None:
+        """Ends the programs and removes the folder."""
         try:
             self.stop()
         finally:

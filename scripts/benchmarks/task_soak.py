@@ -20,7 +20,7 @@ CASES = (
     ("duel,seconds=1000000", 16),  # no episode's end tidies up
     ("deathmatch,players=16,learners=16", 2),
 )
-ALLOWED_GROWTH = 4 << 20
+ALLOWED_GROWTH = 1 << 20
 
 
 def footprint(environment):

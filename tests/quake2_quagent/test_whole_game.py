@@ -1,5 +1,6 @@
 """Weapons, items, deaths and frags, as frames and traces show them."""
 
+import psutil
 import pytest
 
 from quake2_quagent.errors import Quake2Error
@@ -88,8 +89,12 @@ def test_a_plans_items_are_taken_and_come_back():
         assert (frame.players[bot].health, frame.players[bot].armour) == (45, 62)
         inventory = server.tables.players["inventory"][0]
         assert inventory[[Kind.RAILGUN, Kind.SLUGS, Kind.BULLETS]].tolist() == [1, 20, 100]
+        server.remove(frame.items[0].id)
+        assert [item.present for item in run(server, 300)[-1].items] == [True] * (len(ITEMS) - 1)
+        server.move(bot, 0, 180, forward=300)
+        assert run(server, 40)[-1].players[bot].health == 55  # without the 25 that was removed
         server.restore(*EVERYWHERE)
-        assert all(item.present for item in server.step().items)
+        assert [item.present for item in server.step().items] == [True] * len(ITEMS)
 
 
 def test_every_item_can_be_added_and_removed(server):
@@ -114,3 +119,16 @@ def test_a_ray_says_what_it_hit(server):
     assert hits["kind"].tolist() == [Kind.PLAYER, Kind.LARGE_HEALTH, Kind.WALL, Kind.NOTHING]
     assert hits["fraction"][1] == pytest.approx(0.1)
     assert Kind(hits["kind"][1]).category == Category.HEALTH
+
+
+def test_items_that_come_and_go_use_up_no_memory(server):
+    def resident_after(items):
+        for number in range(items):
+            server.add_item("slugs", HERE)
+            server.restore(*EVERYWHERE)
+            if number % 100 == 0:
+                server.step()
+        return psutil.Process(server.engine.process.pid).memory_info().rss
+
+    before = resident_after(200)
+    assert resident_after(20_000) - before < 300_000

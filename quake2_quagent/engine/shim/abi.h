@@ -94,13 +94,15 @@ typedef struct {
     unused_call unused5;
     void (*write_byte)(int);
     void (*write_short)(int);
-    unused_call unused6[9];
-    Cvar *(*cvar)(const char *name, const char *fallback, int flags);
+    unused_call unused6[6];
+    void *(*allocate)(int size, int tag);
     unused_call unused7[2];
+    Cvar *(*cvar)(const char *name, const char *fallback, int flags);
+    unused_call unused8[2];
     int (*argc)(void);
     char *(*argv)(int);
     char *(*args)(void);
-    unused_call unused8[2];
+    unused_call unused9[2];
 } Engine;
 
 typedef struct {

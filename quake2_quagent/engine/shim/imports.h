@@ -128,6 +128,12 @@ static Trace trace(const float *start, const float *mins, const float *maxs, con
     return found;
 }
 
+static void *allocate(int size, int tag) {
+    char *lent = lent_memory;
+    lent_memory = NULL;
+    return lent && size <= MAX_CLASSNAME ? lent : engine.allocate(size, tag);
+}
+
 static void unlink_edict(Edict *entity) {
     notes[number_of(entity)] = (Note){0};
     engine.unlink(entity);
@@ -151,6 +157,7 @@ static Engine altered_imports(void) {
     altered.write_short = write_short;
     altered.multicast = multicast;
     altered.unicast = unicast;
+    altered.allocate = allocate;
     altered.trace = trace;
     altered.unlink = unlink_edict;
     altered.argc = argc;

@@ -84,8 +84,12 @@ static void report_things(void) {
     for (int n = slot_count + 1; n < game->edict_count; n++) {
         int kind = kind_of(n);
         if (!kind) continue;
-        const Edict *thing = edict(n);
+        Edict *thing = edict(n);
         Note *note = &notes[n];
+        if (note->removed) { /* the game may have brought it back by its own clock */
+            if (thing->solid) show_item(thing, 0);
+            continue;
+        }
         int present = !(thing->server_flags & HIDDEN), flying = thing->solid == SOLID_BOX;
         if (!note->id) note->id = ++ids;
         note->room = find_room(thing->origin, note->room);

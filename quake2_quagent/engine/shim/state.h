@@ -1,6 +1,6 @@
 /* What the shim remembers of players and other entities. */
 
-enum { MAX_WORDS = 16, MAX_USERINFO = 512 };
+enum { MAX_WORDS = 16, MAX_USERINFO = 512, MAX_CLASSNAME = 32 };
 
 typedef struct {
     int life; /* 0 while the slot is empty */
@@ -20,7 +20,7 @@ typedef struct {
     int id;
     int spawned_as; /* an item has no model for its first two frames */
     int room;       /* where it was last, and so probably still is */
-    int of_level, shown_at_start;
+    int of_level, shown_at_start, removed;
 } Note;
 
 static Engine engine;
@@ -37,6 +37,7 @@ static int explosion_count;
 static char *words[MAX_WORDS], *after_first_word; /* the command of ours that is running */
 static int word_count;
 static int reviving;
+static char *lent_memory; /* what the game's next allocation gets */
 static char status_bar[MAX_STATUS_BAR]; /* the newest, until it has been sent */
 static int16_t *inventory_wanted; /* where the message that is being written goes instead */
 
@@ -58,6 +59,13 @@ static int kind_of(int number) {
     const Edict *entity = edict(number);
     if (!entity->in_use) return KIND_NOTHING;
     return entity->model ? model_kinds[entity->model % MAX_MODELS] : notes[number].spawned_as;
+}
+
+/* As the game does when an item is taken, and when it returns. */
+static void show_item(Edict *item, int shown) {
+    item->solid = shown ? SOLID_TRIGGER : SOLID_NOT;
+    item->server_flags = shown ? item->server_flags & ~HIDDEN : item->server_flags | HIDDEN;
+    engine.link(item);
 }
 
 static int contains(const Box *box, const float *point) {

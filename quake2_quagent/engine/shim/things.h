@@ -14,9 +14,11 @@ static void show_prop(int index, const Named *prop) {
 }
 
 static void spawn_item(int kind, const Named *item) {
+    static char classnames[MAX_KINDS][MAX_CLASSNAME];
     char line[256];
     snprintf(line, sizeof line, "spawnentity %s %.9g %.9g %.9g", item->name, item->origin[0],
              item->origin[1], item->origin[2]);
+    lent_memory = classnames[kind]; /* the game copies the name, and would never free it */
     command(edict(slot_count), line); /* any slot will do, even an empty one */
     for (int n = slot_count + 1; n < game->edict_count; n++) {
         Edict *entity = edict(n);
@@ -35,13 +37,6 @@ static void note_level(void) {
     }
 }
 
-/* As the game does when an item is taken, and when it returns. */
-static void show_item(Edict *item, int shown) {
-    item->solid = shown ? SOLID_TRIGGER : SOLID_NOT;
-    item->server_flags = shown ? item->server_flags & ~HIDDEN : item->server_flags | HIDDEN;
-    engine.link(item);
-}
-
 /* To the game, an entity of zeros is a free one. */
 static void free_edict(Edict *entity) {
     unlink_edict(entity);
@@ -51,8 +46,9 @@ static void free_edict(Edict *entity) {
 static void remove_thing(int id) {
     for (int n = slot_count + 1; n < game->edict_count; n++) {
         if (notes[n].id != id) continue;
-        if (notes[n].of_level) show_item(edict(n), 0);
+        if (notes[n].of_level) notes[n].removed = 1;
         else free_edict(edict(n));
+        if (notes[n].removed) show_item(edict(n), 0);
     }
 }
 
@@ -66,6 +62,7 @@ static void remove_gibs(void) {
 static void restore(const Box *box) {
     for (int n = slot_count + 1; n < game->edict_count; n++) {
         if (!kind_of(n) || !contains(box, edict(n)->origin)) continue;
+        notes[n].removed = 0;
         if (!notes[n].of_level) free_edict(edict(n));
         else if (notes[n].shown_at_start) show_item(edict(n), 1);
     }

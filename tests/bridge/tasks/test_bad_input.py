@@ -34,6 +34,7 @@ def fail(*_):
             ({hook: fail}, r"Mine\.fail raised KeyError: 'key' \(test_bad_input.py, line \d+\)")
             for hook in ("reset", "spawn", "step", "reward", "terminated", "metrics")
         ),
+        ({"reset": lambda self, game: 0}, "Calling Mine raised TypeError: .* takes 2 positional"),
         ({"reward": lambda *_: math.nan}, r"Mine\.reward gave nan; it must be finite"),
         ({"reward": lambda *_: [-math.inf]}, r"Mine\.reward gave -inf"),
         ({"reward": lambda *_: None}, "Mine's reward is None; it must be a number"),

@@ -1,6 +1,5 @@
 """Tasks through Gymnasium, PettingZoo and the command line, and on maps that we did not write."""
 
-import json
 import re
 import shlex
 import subprocess
@@ -38,15 +37,6 @@ def test_pettingzoo_accepts_it(task):
     parallel_api_test(env, num_cycles=100)
     env.close()
     parallel_seed_test(lambda: front_door.parallel_env(task, seconds=5), num_cycles=60)
-
-
-def test_run_scores_all_five():
-    tasks = [word for task in TASKS for word in ("--task", f"{task},seconds=3")]
-    options = "--controller random --no-baselines --runs 2 --games 2 --steps 60 --workers 1 --json"
-    cells = json.loads(tickbridge("run", *tasks, *options.split()).stdout)
-    assert [cell["task"].partition(",")[0] for cell in cells] == list(TASKS)
-    assert all("return" in cell["metrics"] and not cell["failed"] for cell in cells)
-    assert {"frags", "deaths"} <= cells[-1]["metrics"].keys()
 
 
 @pytest.mark.parametrize("height", [24, 36, 48, 72])

@@ -1,5 +1,6 @@
 """Episodes, many games, opponents and humans."""
 
+import gc
 import itertools
 import math
 
@@ -195,3 +196,16 @@ def test_an_engine_that_dies_takes_only_its_own_environment():
         assert bystander.act(walk=1).status == Status.STEP
         assert play.environment.reset(range(40)).status.all()
     assert set(psutil.Process().children(recursive=True)) <= before
+
+
+def test_seeded_resets_hold_on_to_no_files():
+    gc.disable()  # which might not run for hundreds of resets
+    try:
+        with playing() as play:
+            counts = []
+            for seed in range(4):
+                play.environment.reset([seed])
+                counts.append(psutil.Process().num_fds())
+    finally:
+        gc.enable()
+    assert len(set(counts)) == 1

@@ -118,7 +118,7 @@ def _holds(setup: Setup, ticks: int, brain: Brain, settings: Settings, *, in_fil
     if settings.frozen:
         as_far = header.ticks if header.session_id == setup.id else 0
         return descends_from(setup, brain) and setup.learned_until(ticks) <= as_far
-    same_file = in_file and settings.brain and setup.brain_file == str(settings.brain.resolve())
+    same_file = in_file and settings.brain and setup.brain_file == settings.brain.resolve().as_uri()
     return descends_from(setup, brain) or bool(same_file)
 
 

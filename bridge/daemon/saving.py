@@ -47,8 +47,11 @@ class Saver:
             raise StorageError(
                 f"Cannot write {place} ({error.strerror}); choose another place for it."
             ) from error
+        unbroken: set[str] = set()
         # Large sessions have a thread of their own, so that the others never queue behind them.
-        self._writers = [Writer(self._store, record, settings.limits.saved) for _ in range(2)]
+        self._small, self._large = self._writers = [
+            Writer(self._store, record, settings.limits.saved, unbroken) for _ in range(2)
+        ]
         self.sizes: dict[str, int] = {}
         """The bytes of each session that is connected, or about to be."""
         self._tasks: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
@@ -86,7 +89,9 @@ class Saver:
                 hello = engine_side.hello_line(lease.session.hello).rstrip()
                 lease.exchanges.append((hello, daemon_side.welcome_line(lease.welcome)))
             lease.expires, closed = perf_counter() + MAX_UNSAVED, asyncio.Event()
-            following = self._follow(lease, closed, opening if self._records else None)
+            following = self._follow(
+                lease, closed, opening if self._records else None, opening.size
+            )
             self._tasks[lease.session.name] = asyncio.create_task(following), closed
 
     def finish(self, name: str) -> None:
@@ -117,40 +122,39 @@ class Saver:
             )
 
     async def _follow(
-        self, lease: Lease[Session], closed: asyncio.Event, opening: Snapshot | None
+        self, lease: Lease[Session], closed: asyncio.Event, opening: Snapshot | None, size: int
     ) -> None:
-        session, name = lease.session, lease.session.name
-        large = self.sizes.get(name, 0) >= LARGE
-        saved_ticks = session.ticks if large else -1  # a large one is worth it once it has played
-        taken, closing = perf_counter(), False
+        session, taken, closing = lease.session, perf_counter(), False
+        unplayed = session.ticks if size >= LARGE else None  # not worth writing at that size
+        saved = unplayed
         while not closing:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(taken + SAVE_EVERY - perf_counter()):
                     await closed.wait()
             taken, closing = perf_counter(), closed.is_set()
-            changed = session.ticks != saved_ticks or (closing and bool(session.ticks or not large))
-            if changed or closing or (lease.exchanges and not large):
-                exchanges, lease.exchanges, saved_ticks = lease.exchanges, [], session.ticks
-                snapshot = await self._snapshot(lease, large) if changed else None
-                opening = opening if changed or not large else None
-                request = WriteRequest(session.setup, snapshot, exchanges, opening, closing)
-                await self._write(request, self._writers[large])
-                snapshot = opening = None
-                del request
-                if lease.expires < perf_counter() and not closing:
-                    session.warn_once("saving is slow", "Play has had to wait for the disk.")
+            if session.ticks != unplayed and (closing or lease.exchanges or session.ticks != saved):
+                saved = session.ticks
+                size = await self._save(lease, size, opening, closing=closing)
+                opening = None
+            elif closing:
+                await self._write(WriteRequest(session.setup, None, closing=True))
+            if lease.expires < perf_counter() and session.ticks != unplayed and not closing:
+                session.warn_once("saving is slow", "Play has had to wait until it was saved.")
             lease.renew(taken + MAX_UNSAVED)
         if session.stage is Stage.FAILED:
-            await self._rescue(session, self._writers[large])
-        del self._tasks[name]
+            await self._rescue(session)
+        del self._tasks[session.name]
 
-    async def _snapshot(self, lease: Lease[Session], large: bool) -> Snapshot | None:
-        """None if the controller has failed, so that its last good state stays."""
-        session = lease.session
-        if session.stage is Stage.FAILED:
-            return None
+    async def _save(
+        self, lease: Lease[Session], size: int, opening: Snapshot | None, *, closing: bool
+    ) -> int:
+        """Writes a session as it is now, and gives its size, as a plug-in's may change."""
+        session, snapshot = lease.session, None
+        exchanges, lease.exchanges = lease.exchanges, []
         try:
-            if large and session.spec.built_in:  # only this session waits for the copy
+            if session.stage is Stage.FAILED:
+                pass  # its last good state stays
+            elif size >= LARGE and session.spec.built_in:  # only this session waits for the copy
                 expires, lease.expires = lease.expires, -math.inf
                 snapshot = await asyncio.to_thread(session.snapshot)
                 lease.renew(expires)
@@ -158,22 +162,24 @@ class Saver:
                 snapshot = session.snapshot()
         except (Exception, SystemExit, KeyboardInterrupt) as error:
             fail(lease, error)
-            return None
-        if session.name in self.sizes:  # a plug-in's state may grow
-            self.sizes[session.name] = snapshot.size
-        return snapshot
+        size = snapshot.size if snapshot else size
+        if session.name in self.sizes:
+            self.sizes[session.name] = size
+        await self._write(WriteRequest(session.setup, snapshot, exchanges, opening, closing), size)
+        return size
 
-    async def _write(self, request: WriteRequest, writer: Writer) -> None:
-        name, written = request.setup.name, writer.write(request)
-        if self.brain and (self.brain.target(name) or self.brain.owner == name):
-            # Files beside the brain may be many, and wait until their sessions close.
-            if request.snapshot and (request.closing or self.brain.owner == name):
-                await self.brain.submit(self.brain.save, request.snapshot)
+    async def _write(self, request: WriteRequest, size: int = 0) -> None:
+        written = (self._large if size >= LARGE else self._small).write(request)
+        brain, name = self.brain, request.setup.name
+        if brain and (brain.target(name) or brain.owner == name):
+            # A file beside the brain waits until its session closes.
+            if request.snapshot and (request.closing or brain.owner == name):
+                await brain.submit(brain.save, request.snapshot)
             if request.closing:
-                await self.brain.submit(self.brain.release, name)
+                await brain.submit(brain.release, name)
         await written
 
-    async def _rescue(self, session: Session, writer: Writer) -> None:
+    async def _rescue(self, session: Session) -> None:
         """A failed controller's state may be spoilt, so it must not replace the last good one."""
         if not (self._store and session.ticks):
             return
@@ -182,7 +188,7 @@ class Saver:
         except (Exception, SystemExit):
             return
         setup = snapshot.progress.setup
-        await writer.write(WriteRequest(setup, snapshot, closing=True))
+        await self._write(WriteRequest(setup, snapshot, closing=True), snapshot.size)
         log.info("its latest state is saved apart", session=session.name, name=setup.name)
 
     async def _keep_tidy(self, writer: Writer) -> None:

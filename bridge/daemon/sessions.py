@@ -75,6 +75,7 @@ class Sessions(Registry[Session]):
             raise _refusal(name, error) from error
         self._parked.pop(name, None)
         setup, period = session.setup, session.controller.period
+        # Negative, as the seeds that count up are those of the session's agents and games.
         repeats = session.ticks and hello.seed is None
         game_seed = nth_seed(setup.seed, -session.ticks) if repeats else None
         welcome = Welcome(name, setup.controller, setup.seed, period, bool(resumed), game_seed)
@@ -113,7 +114,7 @@ class Sessions(Registry[Session]):
             hello,
             kept=bool(hello.session) or hello.human,
             frozen_at=0 if settings.frozen else None,
-            brain_file=str(file.path) if file else None,
+            brain_file=file.path.as_uri() if file else None,
             brain_revision=brain.header.revision if brain else None,
         )
         session = await _run(spec, Session, setup, spec, codec(problem, hello))
@@ -147,7 +148,7 @@ class Sessions(Registry[Session]):
                 log.warning("the plug-in has no state hook, so it starts afresh", session=name)
         session.reconnect(hello, settings.frozen, from_memory=bool(parked))
         if file := self._saver.brain:
-            session.setup = replace(session.setup, brain_file=str(file.path))
+            session.setup = replace(session.setup, brain_file=file.path.as_uri())
         obstacle = None
         if in_file and not learners.descends_from(setup, in_file):
             obstacle = "another session has written the brain meanwhile"

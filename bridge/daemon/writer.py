@@ -67,12 +67,15 @@ class WriteRequest:
 class Writer(DiskThread):
     """Writes requests in batches. What the store does not take stays in memory until it does."""
 
-    def __init__(self, store: Store | None, record: Path | None, keep: int) -> None:
+    def __init__(
+        self, store: Store | None, record: Path | None, keep: int, unbroken: set[str]
+    ) -> None:
         super().__init__("writer")
         self._store, self._record_in, self._keep = store, record, keep
         self.unsaved: dict[str, Snapshot] = {}
         self._released: set[str] = set()
-        self._recording: set[str] = set()
+        self._recording = unbroken
+        """The ids of the sessions whose recordings have no gap so far, whoever wrote them."""
         self._prunable = True
         self._queue: list[WriteRequest] = []
         self._urgent = asyncio.Event()
@@ -117,7 +120,7 @@ class Writer(DiskThread):
     def _write(self, batch: Sequence[WriteRequest]) -> None:
         for request in batch:
             name = request.setup.name
-            if self._record_in and (request.exchanges or request.closing):
+            if self._record_in:
                 with self._reported("the recordings"):
                     self._record(recording.path_for(self._record_in, name), request)
             if self._store:

@@ -33,7 +33,7 @@ class Setup:
     version: int = 1
     """The controller's."""
     brain_file: str | None = None
-    """The `--brain` that it last played under."""
+    """The `--brain` that it last played under, as a URI."""
     brain_revision: str | None = None
     """Of the brain that it started from."""
     from_memory: bool = False

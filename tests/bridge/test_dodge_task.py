@@ -67,3 +67,10 @@ def test_extreme_numbers_stay_finite():
 def test_more_actions_bring_the_body_into_view():
     task = task_after(Tick(0, 0, 0, 0, 0, True, 0.5, -3, 4, 200, False, True), actions=8)
     assert task.observations[0].tolist() == [1, 0.5, -3, 4, 200, 0, 1]
+
+
+def test_shots_that_are_still_flying_have_not_landed():
+    volley = [Tick(0, 0, 0, 0), Tick(1, 1, 3, 0, p=True, t=0.5, flying=3)]
+    assert task_after(*volley).overall().shots == 0
+    assert task_after(*volley, Tick(2, 2, 3, -90, flying=2)).overall().shots == 1
+    assert task_after(volley[0], volley[1]._replace(flying=0)).overall().shots == 2

@@ -1,6 +1,7 @@
 """Engines with problems of their own, over real sockets."""
 
 import contextlib
+import json
 
 import numpy as np
 import pytest
@@ -250,3 +251,41 @@ def test_a_controller_of_the_dodge_task_is_refused_by_name(controller):
     assert refusal.attrib == {"code": "mismatch"}
     assert refusal.text.startswith(controller)
     assert "needs the dodge task's inputs" in refusal.text
+
+
+class Parts(Controller):
+    def act(self, observation, reward):
+        return [2, int(self.did[1]), observation[0]]
+
+
+def test_actions_of_several_parts_cross_the_wire_and_the_disk(tmp_path):
+    hello = {"inputs": 1, "actions": [3, 2], "continuous": 1, "session": "a", "period": 0.5}
+    names = {"names": "x", "action_names": "walk fire turn"}
+    with (
+        daemon_with(f"{__name__}:Parts", state=tmp_path) as daemon,
+        engine_on(daemon, 2, **hello, **names) as engine,
+    ):
+        engine.send_tick(0, [0, -0.25, 0, 7], did=[0, 0, 0.5, 1, 1, 0])
+        assert engine.read().text == "2 0 -0.25 2 1 1.0"
+        first, _ = plug_ins(daemon, engine)
+        assert (first.problem.action_names, first.period) == (("walk", "fire", "turn"), 0.5)
+    with (
+        daemon_with(f"{__name__}:Parts", state=tmp_path) as daemon,
+        engine_on(daemon, 2, **hello) as engine,
+    ):
+        engine.send_tick(0, [0] * 4)
+        assert engine.read().text == "2 0 -0.25 2 1 1.0"
+
+
+def test_the_result_and_the_list_give_the_metrics_and_a_curve(tmp_path):
+    with daemon_with("idle", state=tmp_path) as daemon, engine_on(daemon, inputs=1) as engine:
+        for n in range(300):  # episodes of two steps, the k-th of which earns k
+            last = {"terminated": 1, "metrics": f"frags={n // 3 % 2}"} if n % 3 == 2 else {}
+            engine.tick(n, [n // 3 / 2, 0], **last)
+        result = engine.bye().attrib
+    assert result["metrics"] == "frags=0.5 length=2.0 return=49.5 reward=24.75"
+    assert float(result["overall"]) == 49.5 < 90 < float(result["final"])
+    curve = [float(point) for point in result["curve"].split()]
+    assert curve == sorted(set(curve))
+    (row,) = json.loads(tickbridge("sessions", "list", "--json", "--state", tmp_path).stdout)
+    assert (row["curve"], row["metrics"]["frags"], len(curve)) == (curve, 0.5, 10)

@@ -1,10 +1,13 @@
 """What a release has stored must open whole in this one. Each archive is a release's work."""
 
+import contextlib
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
+import safetensors.numpy
 
 from bridge.daemon.replay import Replayed, replay
 from bridge.daemon.server import serve_in_background
@@ -63,3 +66,16 @@ def test_a_batchs_folder_grows_as_a_new_one_would(stored):
     for name in "runs.csv", "windows.csv", "summary.json":
         assert (stored / "results" / name).read_bytes() == (stored / "new" / name).read_bytes()
     assert json.loads((stored / "results" / "batch.json").read_text())["format"] == 2
+
+
+def test_saved_scores_are_migrated_whole(stored):
+    with contextlib.closing(sqlite3.connect(stored / "state/sessions.sqlite")) as database:
+        before = dict(database.execute("SELECT name, snapshot FROM sessions"))
+    listed = tickbridge("sessions", "list", "--json", "--state", stored / "state").stdout
+    rows = {row["session"]: row for row in json.loads(listed)}
+    assert rows.keys() == before.keys()
+    for name, data in before.items():
+        header = json.loads(data.split(b"\n")[1])
+        assert (rows[name]["ticks"], rows[name]["fitness"]) == (header["ticks"], header["fitness"])
+    rewards, steps = safetensors.numpy.load(before["vector"].split(b"\n", 2)[2])["totals"].sum(0)
+    assert rows["vector"]["metrics"] == {"reward": rewards / steps}

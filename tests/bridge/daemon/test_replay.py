@@ -52,3 +52,12 @@ def test_repeats_are_written_and_a_moved_recording_starts_anew(daemon, tmp_path)
         eventually(path.exists)
         peer.play(2, 6)
     assert tickbridge("replay", path).stdout.startswith("4 ticks")
+
+
+def test_a_recording_of_a_learner_that_has_been_mended_since_opens_whole(daemon, plug_in, tmp_path):
+    with daemon(plug_in(" def act(self, o, r): return 1"), record=tmp_path) as port:
+        session(port, 0, 30, session="a")
+    mended = plug_in(" version = 2\n def act(self, o, r): return 1 + int(o[0])")
+    printed = tickbridge("replay", tmp_path / "a.ticks", "--controller", mended).stdout
+    assert printed.startswith("30 ticks replayed, 18 answered otherwise\n")
+    assert "recorded with version 1 of" in printed

@@ -10,6 +10,7 @@ from bridge.client.session import run_engine
 from bridge.errors import BridgeError
 from bridge.lab.job import Job
 from controllers import Spec
+from tests.bridge.daemon.support import Peer
 from tests.bridge.vector_engine import VectorEngine
 from tests.quake2_quagent.support import require_quake2
 
@@ -157,3 +158,20 @@ def test_a_busy_port_is_named_and_close_frees_it():
         assert engine.read_actions() == [0]
         assert engine.read().get("code") == "shutdown"
     gymnasium.make(REMOTE, port=port).close()
+
+
+def test_a_time_out_tells_of_an_engine_that_was_mute_or_refused():
+    with single(patience=0.3) as env, Peer(env.unwrapped.address.port) as peer:
+        with pytest.raises(BridgeError, match="but sent no hello"):
+            env.reset()
+        peer.say("hello", version=7)
+        with pytest.raises(BridgeError, match="was refused: This daemon speaks version 1"):
+            env.reset()
+
+
+def test_the_listener_goes_on_while_a_tick_waits_for_its_answer():
+    with single() as env, engine_on(env) as first:
+        first.send_tick(0, [0, 0])
+        env.reset()
+        with engine_on(env) as second:
+            assert second.greeting.get("code") == "too-many-sessions"

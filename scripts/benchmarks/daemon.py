@@ -16,14 +16,14 @@ PEERS = [*PINNED, sys.executable, "-m", "scripts.benchmarks.peers"]
 PACED = {"seconds": 30, "period": 0.1, "core": 0}
 
 
-def ours(load, *options, **shape):
-    with daemon(*options, prefix=PINNED) as (_, port):
+def ours(load, controller="sarn-40", **shape):
+    with daemon(controller=controller, prefix=PINNED) as (_, port):
         return load(port, **shape)["rate"]
 
 
-def godot(load, connections=1, agents=1):
+def godot(load, connections=1, agents=1, kind="godot"):
     # It ends in a traceback when the load generator leaves.
-    with started([*PEERS, "godot", connections], stderr=subprocess.DEVNULL) as (_, port):
+    with started([*PEERS, kind, connections], stderr=subprocess.DEVNULL) as (_, port):
         return load(port, protocol="godot", connections=connections, agents=agents)["rate"]
 
 
@@ -41,11 +41,17 @@ def throughput(load):
         echo=partial(echo, load),
     )
     compare(
+        "One connection, sarn-40, beside a leaner learner",
+        "ticks/s",
+        ("godot-rl + reservoirpy, one trace", partial(godot, load, kind="lean")),
+        tickbridge=partial(ours, load),
+    )
+    compare(
         "1,000 connections, sarn-40 each",
         "ticks/s",
         ("godot-rl + batched numpy", partial(godot, load, connections=1000)),
         tickbridge=partial(ours, load, connections=1000),
-        without_a_learner=partial(ours, load, "--controller", "idle", connections=1000),
+        without_a_learner=partial(ours, load, "idle", connections=1000),
         echo=partial(echo, load, connections=1000),
     )
     compare(

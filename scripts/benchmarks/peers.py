@@ -1,4 +1,4 @@
-"""The servers that the daemon is measured against. Usage: peers echo | godot CONNECTIONS"""
+"""The servers that the daemon is measured against. Usage: peers echo | godot N | lean"""
 
 import asyncio
 import contextlib
@@ -43,6 +43,22 @@ class OneLearner:
         return np.array([action])
 
 
+class LeanLearner:
+    """Less than SARN, as a user in a hurry would write it: one trace, and no winner strength."""
+
+    def __init__(self):
+        self.reservoir = reservoir()
+        self.weights, self.trace = np.full((ACTIONS, NODES), 0.5), np.zeros((ACTIONS, NODES))
+
+    def act(self, observations, rewards):
+        self.weights += 0.1 * min(1.0, max(-1.0, (rewards[0] + 0.5) / 100)) * self.trace
+        stimuli = self.reservoir.step(observations[0] * SCALE + SHIFT)
+        action = (self.weights @ stimuli).argmax()
+        self.trace *= 0.7
+        self.trace[action] += stimuli
+        return np.array([action])
+
+
 class BatchedLearner:
     """The same work for many agents at once: a sparse reservoir for each, and the trace."""
 
@@ -76,7 +92,7 @@ class BatchedLearner:
         return actions
 
 
-def godot(connections):
+def godot(connections, single=OneLearner):
     from godot_rl.core.godot_env import GodotEnv
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -85,7 +101,7 @@ def godot(connections):
     with open(os.devnull, "w") as chatter, contextlib.redirect_stdout(chatter):  # noqa: PTH123
         games = [GodotEnv(port=port) for _ in range(connections)]
     each = games[0].num_envs
-    learner = OneLearner() if connections * each == 1 else BatchedLearner(connections * each)
+    learner = single() if connections * each == 1 else BatchedLearner(connections * each)
     actions = np.zeros(connections * each, int)
     while True:
         for index, game in enumerate(games):
@@ -114,5 +130,7 @@ if __name__ == "__main__":
         import uvloop
 
         uvloop.run(echo())
+    elif sys.argv[1] == "lean":
+        godot(1, LeanLearner)
     else:
         godot(int(sys.argv[2]))

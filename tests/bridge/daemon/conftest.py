@@ -1,6 +1,7 @@
 import contextlib
 
 import pytest
+import structlog
 
 from bridge.daemon.limits import Limits
 from bridge.daemon.server import serve_in_background
@@ -20,6 +21,15 @@ def daemon(tmp_path):
             yield running.address.port
 
     return make
+
+
+@pytest.fixture
+def logged():
+    """The events of this process's log, whatever an earlier test has set it to leave out."""
+    structlog.reset_defaults()
+    with structlog.testing.capture_logs() as events:
+        yield events
+    structlog.reset_defaults()
 
 
 @pytest.fixture

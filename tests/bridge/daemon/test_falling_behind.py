@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import pytest
-import structlog
 
 from bridge.address import LOOPBACK, Address
 from bridge.arena.experiment import Experiment
@@ -69,10 +68,9 @@ def test_nothing_is_skipped_in_lockstep(tmp_path, monkeypatch):
     assert (len(session.controller.members[0].heard), skipped, session.late) == (10, [], 0)
 
 
-def test_both_ends_warn_of_a_learner_that_cannot_keep_to_real_time(daemon, plug_in):
+def test_both_ends_warn_of_a_learner_that_cannot_keep_to_real_time(daemon, plug_in, logged):
     name = plug_in(" def act(self, o, r):\n  __import__('time').sleep(0.25)\n  return 0")
-    structlog.reset_defaults()
-    with structlog.testing.capture_logs() as logged, daemon(name) as port:
+    with daemon(name) as port:
         brief, address = Experiment("brief", duration=1.5), Address(LOOPBACK, port)
         assert run_engine("mock", brief, address, Launch(real_time=True)).ticks == 15
     events = {event["event"].partition(";")[0]: event for event in logged}

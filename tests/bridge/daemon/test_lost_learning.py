@@ -8,7 +8,6 @@ import threading
 
 import numpy as np
 import pytest
-import structlog
 
 from bridge.daemon.saved import list_saved, remove_saved
 from bridge.storage import store
@@ -25,13 +24,6 @@ LARGE = 500
 @pytest.fixture
 def brisk(monkeypatch):
     monkeypatch.setattr("bridge.daemon.saving.SAVE_EVERY", 0.05)
-
-
-@pytest.fixture
-def logged():
-    structlog.reset_defaults()
-    with structlog.testing.capture_logs() as events:
-        yield events
 
 
 def block(brain):

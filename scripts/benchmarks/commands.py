@@ -49,7 +49,7 @@ def write_plan(side):
 
 def record(minutes):
     Path("length.toml").write_text(f'base = "yzd"\nduration = {minutes * 60}')
-    with harness.daemon("--record", ".") as (daemon, port):
+    with harness.daemon("--controller", "sarn-40", "--record", ".") as (daemon, port):
         session = f"--experiment length.toml --session minutes-{minutes}"
         seconds(f"engine mock --connect 127.0.0.1:{port} {session}")
         daemon.terminate()

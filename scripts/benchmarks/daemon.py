@@ -13,11 +13,12 @@ from scripts.benchmarks.harness import compare, daemon, on_core, started
 
 PINNED = on_core(-1)
 PEERS = [*PINNED, sys.executable, "-m", "scripts.benchmarks.peers"]
+SARN = "--controller", "sarn-40"
 PACED = {"seconds": 30, "period": 0.1, "core": 0}
 
 
 def ours(load, controller="sarn-40", **shape):
-    with daemon(controller=controller, prefix=PINNED) as (_, port):
+    with daemon("--controller", controller, prefix=PINNED) as (_, port):
         return load(port, **shape)["rate"]
 
 
@@ -69,7 +70,7 @@ def print_latency(title, figures):
 
 
 def real_time(load):
-    with daemon(prefix=PINNED) as (process, port):
+    with daemon(*SARN, prefix=PINNED) as (process, port):
         before = harness.resident_kb(process)
         print_latency("1,000 bots", load(port, connections=1000, **PACED))
         each = (harness.resident_kb(process, "VmHWM") - before) / 1000
@@ -78,7 +79,7 @@ def real_time(load):
 
 async def watched(load):
     """Asks for the whole list ten times as often as the page does."""
-    with daemon("--web", 0, prefix=PINNED) as (process, port):
+    with daemon(*SARN, "--web", 0, prefix=PINNED) as (process, port):
         page = process.stdout.readline().split()[-1].decode()
         playing = asyncio.create_task(asyncio.to_thread(load, port, connections=100, **PACED))
         async with aiohttp.ClientSession() as http, http.ws_connect(f"{page}sessions/live") as tab:

@@ -29,12 +29,12 @@ def started(command, **options):
 
 
 @contextlib.contextmanager
-def daemon(*options, controller="sarn-40", prefix=(), log=subprocess.DEVNULL):
-    """`tickbridge serve` with its default settings, but this controller and a scratch state."""
+def daemon(*options, prefix=(), log=subprocess.DEVNULL):
+    """`tickbridge serve` with its default settings, but a scratch state folder."""
     program = Path(sys.executable).with_name("tickbridge")
     with tempfile.TemporaryDirectory() as state:
         command = [*prefix, program, "serve", "--port", 0, "--state", state, *options]
-        with started([*command, "--controller", controller], stderr=log) as running:
+        with started(command, stderr=log) as running:
             yield running
 
 

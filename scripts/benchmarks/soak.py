@@ -60,7 +60,10 @@ def growth(title, process, tenth):
 
 def main():
     capped = ["prlimit", f"--data={MEMORY_CAP}"]
-    with harness.load_generator() as load, harness.daemon(prefix=capped) as (process, port):
+    with (
+        harness.load_generator() as load,
+        harness.daemon("--controller", "sarn-40", prefix=capped) as (process, port),
+    ):
 
         def million_ticks():
             ticks = 0

@@ -96,15 +96,20 @@ def explained(job: AnyJob) -> Iterator[None]:
     """Turns any failure into a sentence, with the line of the user's code that led to it."""
     try:
         yield
-    except _EXPLAINED as error:
-        raise BridgeError(str(error)) from error
     except (Exception, SystemExit) as error:
         if isinstance(error, SystemExit) and job.light:
             raise  # our own answer to SIGTERM
-        frames = [(Path(f.filename), f.lineno) for f in traceback.extract_tb(error.__traceback__)]
-        users = [frame for frame in frames if not is_ours(frame[0]) and not is_installed(frame[0])]
-        file, line = (users or frames)[-1]
-        raise BridgeError(f"{type(error).__name__}: {error} ({file.name}, line {line})") from error
+        raise explain(error) from error
+
+
+def explain(error: BaseException) -> BridgeError:
+    """A failure as a sentence, with the line of the user's code that led to it."""
+    if isinstance(error, _EXPLAINED):
+        return BridgeError(str(error))
+    frames = [(Path(f.filename), f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+    users = [frame for frame in frames if not is_ours(frame[0]) and not is_installed(frame[0])]
+    file, line = (users or frames)[-1]
+    return BridgeError(f"{type(error).__name__}: {error} ({file.name}, line {line})")
 
 
 def _check_controller(job: AnyJob) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from bridge.env.engines import Launch
 from bridge.env.loop import interact, seeds_of
+from bridge.lab.executor import explain
 from bridge.play.fight_hud import FightHud, Standing
 from bridge.play.lineup import Lineup
 from bridge.tasks.environment import TaskEnvironment
@@ -43,7 +44,13 @@ def fight(
     lineup: Lineup, *, seed: int | None, frozen: bool, folder: Path | None
 ) -> dict[str, Standing]:
     """Plays episode after episode until the window closes or Ctrl+C, and gives the total scores."""
-    seed = fresh_seed() if seed is None else seed
+    try:
+        return _fight(lineup, fresh_seed() if seed is None else seed, frozen, folder)
+    except Exception as error:
+        raise explain(error) from error
+
+
+def _fight(lineup: Lineup, seed: int, frozen: bool, folder: Path | None) -> dict[str, Standing]:
     with lineup.task.open(1, Launch(folder, real_time=True)) as environment:
         seeds = seeds_of(seed, environment.rows)
         controller = lineup.controller.build(environment.problem, seeds, frozen=frozen)

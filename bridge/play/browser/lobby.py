@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 import queue
+import re
 import time
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -120,8 +121,9 @@ class Lobby:
             try:
                 command = self._play(self._open_match())
             except (BridgeError, ControllerError) as error:
+                failure = self._explain(error)
                 self._end_match(self._chosen, failed=True)
-                command = self._show_failure(error)
+                command = self._show_failure(failure)
             if isinstance(command, commands.Switch):
                 self._chosen = command.opponent
                 continue
@@ -206,9 +208,15 @@ class Lobby:
         )
         return LobbyView(phase, self._chosen, notes, scene, inspection)
 
-    def _show_failure(self, error: Exception) -> commands.Switch | commands.Reset:
-        log.error("cannot play", opponent=self.opponents[self._chosen].label, reason=str(error))
-        self._view = LobbyView(Phase.FAILED, self._chosen, failure=str(error))
+    def _explain(self, error: Exception) -> str:
+        current = self._matches.get(self._chosen)
+        if current and (raised := self._daemon().take_failure(current.match.welcome.session)):
+            return f"{raised.rstrip('.')}. The terminal shows the traceback."
+        return re.sub(r"^The daemon said \w+: ", "", str(error))
+
+    def _show_failure(self, failure: str) -> commands.Switch | commands.Reset:
+        log.error("cannot play", opponent=self.opponents[self._chosen].label, reason=failure)
+        self._view = LobbyView(Phase.FAILED, self._chosen, failure=failure)
         while True:
             match command := self._next_command(_WAKE_EVERY):
                 case commands.Switch() | commands.Reset():

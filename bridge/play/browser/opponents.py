@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bridge.daemon.server import Daemon, serve
+from bridge.daemon.session import Session
 from bridge.logs import printable
 from bridge.play.sessions import OpponentSettings
+from bridge.protocol.errors import Code
 from bridge.storage.brain import Brain
 from bridge.web.mind import Mind
 from controllers import Spec
@@ -78,10 +80,20 @@ class OpponentDaemon:
         self.inspection: Inspection | None = None
         self._sessions = daemon.sessions
         self._loop = asyncio.get_running_loop()
+        self._failures: dict[str, str] = {}
+        daemon.sessions.on_release.append(self._note_ending)
+
+    def take_failure(self, session: str) -> str | None:
+        """What a session's controller has raised, which the wire does not tell."""
+        return self._failures.pop(session, None)
 
     def inspect(self, session: str) -> None:
         """Has `inspection` renewed between two ticks, on the thread that the controller acts on."""
         self._loop.call_soon_threadsafe(self._inspect, session)
+
+    def _note_ending(self, session: Session) -> None:
+        if session.ending and session.ending.reason == Code.CONTROLLER_FAILED:
+            self._failures[session.name] = session.ending.detail
 
     def _inspect(self, name: str) -> None:
         lease, last = self._sessions.leases.get(name), self.inspection

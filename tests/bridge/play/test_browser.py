@@ -242,7 +242,7 @@ def test_a_plug_in_that_raises_ends_only_its_own_match(chromium, tmp_path):
     with playing(tmp_path, "--controller", fragile) as (_, url), tab(chromium, url) as page:
         await_game(page, fragile)
         page.keyboard.press("Space")
-        expect(page.locator("#curtain")).to_contain_text("ValueError")
+        expect(page.locator("#curtain")).to_contain_text("ValueError: a <b>rocket</b>")
         page.mouse.click(*spot(page, CHEST))
         await_game(page, fragile)
 

@@ -18,6 +18,7 @@ from bridge.tasks.catalogue import TaskSpec
 from quake2_quagent.kinds import Kind
 from quake2_quagent.server import MAX_LAYOUT
 from quake2_quagent.viewer import client
+from tests.docs import code_blocks
 from tests.quake2_quagent.screen import (  # noqa: F401
     complaints,
     descendants,
@@ -39,6 +40,10 @@ class Hunter(Controller):
         turns = [abs(right - turn) for turn in (0, 3, -3, 10, -10, 30, -30)]
         fire = senses["player0.visible"] and min(turns) < 2
         return 0, 0, turns.index(min(turns)), 0, int(fire)
+
+class Clumsy(Controller):
+    def act(self, observation, reward):
+        return {}["aim"]
 """
 
 
@@ -67,7 +72,8 @@ def hall(tmp_path, monkeypatch):
 def joined(task, monkeypatch):
     """Gives a fight against idle bots, its window, and a function that plays until a condition."""
     monkeypatch.setattr(fight, "COUNTDOWN", 1)
-    client.settings_file().write_text(f"{client.settings_file().read_text()}set logfile 2")
+    (from_the_manual,), own = code_blocks("play.md", "cfg"), client.settings_file()
+    own.write_text(f"{from_the_manual}{own.read_text()}set logfile 2")
     players = lineup(task, "idle")
     with players.task.open(1, Launch(real_time=True)) as environment:
         bots = players.controller.build(environment.problem, range(environment.rows))
@@ -144,6 +150,11 @@ def test_a_human_picks_up_and_fires_each_weapon_in_a_full_deathmatch(screen, mon
         me.set_health(0)
         until(lambda: window.totals[-1].deaths > deaths and news(screen, RED))
         assert (me.health, me.armour, me.weapon) == (100, 0, Kind.BLASTER)
+
+
+def test_a_controller_that_raises_gets_one_message(screen, hall):
+    message = refusal("play", "--task", "deathmatch", "--controller", "hunter.py:Clumsy")
+    assert re.search(r"KeyError: 'aim' \(hunter.py, line \d+\)", message)
 
 
 def test_a_spectator_watches_two_controllers_until_ctrl_c(screen, hall):

@@ -68,6 +68,20 @@ async def test_only_the_brains_own_sessions_write_it(tmp_path):
     assert [path.name for path in tmp_path.glob("*.brain")] == ["rival.brain"]
 
 
+async def test_a_brain_given_as_the_controller_is_copied_and_goes_on(tmp_path):
+    brain = train(tmp_path / "best.brain")
+    before, arguments = brain.read_bytes(), (tmp_path, "--controller", brain)
+    for experiment, note in ("yd", "is a copy of"), ("long", "goes on"):
+        with playing(*arguments, "--experiment", experiment) as (_, url):
+            async with live(url, "play") as page:
+                view = await look_until(page, lambda view: view["ticks"] > 1)
+                assert note in view["notes"]["now"]
+                assert not is_naive(view)
+                if experiment == "long":
+                    assert is_naive(await restart(page, do="reset"))
+    assert brain.read_bytes() == before
+
+
 async def test_a_taken_port_and_a_damaged_bookmark_do_not_stop_play(tmp_path):
     bookmark = tmp_path / "play-1.json"
     with socket.create_server(("127.0.0.1", 0)) as other:

@@ -63,6 +63,14 @@ class Arena:
         sign = 1.0 if time > self.heal_after else -1.0
         _sense(self.physics.scenes, self.physics.rockets, time, sign, did, self._health, ticks)
 
+    def incoming(self, arena: int) -> int:
+        """How many of the attacker's rockets have neither burst nor passed the learner."""
+        scene, rockets = self.physics.scenes[arena], self.physics.rockets[arena]
+        ahead_x, ahead_y = scene["muzzle_x"] - scene["x"], scene["muzzle_y"] - scene["y"]
+        in_front = (rockets["x"] - scene["x"]) * ahead_x + (rockets["y"] - scene["y"]) * ahead_y > 0
+        closing = rockets["vx"] * ahead_x + rockets["vy"] * ahead_y < 0
+        return int(np.sum((rockets["flying"] > 0) & (rockets["shot"] > 0) & in_front & closing))
+
     def shoot(self, arenas: Integers, y: Floats, z: Floats, short: float | None = None) -> None:
         """Fires at points of the collision plane, or at the floor `short` of it. In game units."""
         targets = np.empty((len(arenas), 3))

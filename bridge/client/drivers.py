@@ -86,7 +86,5 @@ class RealTime:
         self.arena.sense(self._sensed, np.array([did]))
         self.tick = tick_of(self.n, self._sensed)
         if not self.arena.automatic:  # a human may have several rockets in the air
-            rockets = self.arena.physics.rockets[0]
-            flying = np.count_nonzero((rockets["flying"] > 0) & (rockets["shot"] > 0))
-            self.tick = self.tick._replace(flying=int(flying))
+            self.tick = self.tick._replace(flying=self.arena.incoming(0))
         self.link.send(wire.tick_line(self.tick))

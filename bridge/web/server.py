@@ -42,7 +42,9 @@ _HEADERS = {
 }
 
 
-class Page(Protocol):
+class LivePage(Protocol):
+    """The server's end of one web page."""
+
     name: str
     """Its folder under `static`."""
 
@@ -52,7 +54,7 @@ class Page(Protocol):
 
 @contextlib.asynccontextmanager
 async def serve_page(
-    page: Page,
+    page: LivePage,
     port: int,
     on_tabs: Callable[[int], None] = lambda _: None,
     *,
@@ -115,7 +117,7 @@ async def _listen(runner: web.AppRunner, port: int) -> None:
         ) from error
 
 
-async def _converse(page: Page, socket: web.WebSocketResponse) -> None:
+async def _converse(page: LivePage, socket: web.WebSocketResponse) -> None:
     async for message in socket:
         if message.type is not WSMsgType.TEXT:
             await socket.close(code=WSCloseCode.UNSUPPORTED_DATA)

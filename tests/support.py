@@ -9,8 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from controllers.loading.catalogue import BUILT_INS
+
 ROOT = Path(__file__).parent.parent
 TICKBRIDGE = str(Path(sysconfig.get_path("scripts")) / "tickbridge")
+FIGHTERS = ("fighter", "rookie", "regular", "veteran")
+DODGERS = [name for name in BUILT_INS if name not in FIGHTERS]
+"""The built-in controllers that can play dodge."""
 
 
 def require(present, what):

@@ -57,7 +57,7 @@ class Deathmatch(Task):
         *,
         players: int = 4,
         learners: int = 1,
-        opponent: Any = "random",
+        opponent: Any = "regular",
         seconds: float = 60,
         level: str | None = None,
     ) -> None:

@@ -39,7 +39,7 @@ class Duel(Task):
     def __init__(
         self,
         *,
-        opponent: Any = "random",
+        opponent: Any = "regular",
         learners: int = 1,
         weapon: str = "rocket_launcher",
         seconds: float = 60,

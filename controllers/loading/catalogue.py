@@ -88,6 +88,12 @@ BUILT_INS = {
         "learns a model of its world and plans ahead", "controllers.planner:Planner"
     ),
     "ppo": BuiltIn("a neural network that all agents train, for any task", "controllers.ppo:Ppo"),
+    "fighter": BuiltIn(
+        "a script for duel and deathmatch that learns to dodge", "controllers.fighter:Fighter"
+    ),
+    "rookie": BuiltIn("that script, slow and inaccurate", "controllers.fighter:Rookie"),
+    "regular": BuiltIn("that script, but it never dodges", "controllers.fighter:Regular"),
+    "veteran": BuiltIn("that script at its best", "controllers.fighter:Veteran"),
 }
 ONNX = BuiltIn("a policy that was trained elsewhere", "controllers.onnx_policy:OnnxPolicy")
 """What plays any FILE.onnx."""

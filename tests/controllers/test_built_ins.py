@@ -3,7 +3,7 @@ import pytest
 
 from bridge.dodge.task import dodge_problem
 from controllers import ControllerError, Problem, Spec, Status
-from controllers.loading.catalogue import BUILT_INS
+from tests.support import DODGERS
 
 DODGE = dodge_problem()
 
@@ -27,7 +27,7 @@ def step(controller, observation, reward=0.0, did=0, status=Status.STEP):
     return controller.act(*rows, np.array([did]), np.array([status], np.int64))[0]
 
 
-@pytest.mark.parametrize("name", BUILT_INS)
+@pytest.mark.parametrize("name", DODGERS)
 class TestEveryBuiltIn:
     def test_an_agent_does_not_depend_on_its_batch(self, name):
         if Spec(name).shared:

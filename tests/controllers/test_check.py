@@ -8,7 +8,7 @@ import pytest
 from bridge.dodge.task import dodge_problem
 from controllers import BatchController, Controller, Problem, Spec, Stimulant
 from controllers.loading import catalogue, check
-from tests.support import refusal, tickbridge
+from tests.support import DODGERS, refusal, tickbridge
 
 ACTIONS, SEED, BATCH, SAVING, TIME = range(5)
 
@@ -95,7 +95,7 @@ def findings(name, problem=None):
     return list(check.check(Spec.parse(name), problem or dodge_problem()))
 
 
-@pytest.mark.parametrize("name", [*catalogue.BUILT_INS, f"{__name__}:Restores"])
+@pytest.mark.parametrize("name", [*DODGERS, f"{__name__}:Restores"])
 def test_sound_controllers_pass(name):
     assert [finding.passed for finding in findings(f"{name},period=10")] == [True] * 5
 

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from bridge.dodge.task import dodge_problem
+from bridge.tasks.duel import Duel
+from bridge.tasks.rulebook import Rulebook
 from controllers import BatchController, Controller, ControllerError, Problem, Spec, Status
 from controllers.loading import catalogue, check
+from tests.support import FIGHTERS
 
 BOUNDS = (-1, -1), (1, 1)
 PROBLEMS = {
@@ -14,6 +17,7 @@ PROBLEMS = {
     "several choices": Problem(*BOUNDS, (3, 2)),
     "continuous": Problem(*BOUNDS, continuous=1),
     "mixed": Problem(*BOUNDS, (3, 2), continuous=2),
+    "duel": Rulebook(Duel()).problem,
 }
 
 
@@ -47,8 +51,9 @@ ALL = set(PROBLEMS)
 TAKES = dict.fromkeys(catalogue.BUILT_INS, frozenset()) | {
     **dict.fromkeys(["idle", "random", "ppo", Repeater, Repeaters, Tally], ALL),
     **dict.fromkeys(["strafe", "q-learning", "sarn-hand"], frozenset({"dodge"})),
-    "sarn-40": {"dodge", "one choice", "several choices"},
+    "sarn-40": {"dodge", "one choice", "several choices", "duel"},
     "planner": {"dodge", "one choice"},
+    **dict.fromkeys(FIGHTERS, frozenset({"duel"})),
 }
 
 

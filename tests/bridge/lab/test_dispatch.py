@@ -13,8 +13,8 @@ from bridge.lab.job import Job
 from bridge.lab.results import Results
 from bridge.lab.summary import Summary, remarks
 from controllers import ControllerError, Spec
-from controllers.loading.catalogue import BUILT_INS
 from tests.bridge.lab.support import SHORT, batch_of, is_gone, plug_in
+from tests.support import DODGERS
 
 
 def complete(batch, size=1, **options):
@@ -66,7 +66,7 @@ def test_a_run_that_hangs_is_given_up(tmp_path):
     assert "had not ended after 1 s" in cell.failures[0]
 
 
-@pytest.mark.parametrize("name", BUILT_INS)
+@pytest.mark.parametrize("name", DODGERS)
 def test_every_built_in_passes_the_check_unless_a_parameter_is_wrong(name):
     Job("mock", SHORT, Spec(name)).check_controller()
     with pytest.raises(ControllerError, match="period must be"):

@@ -52,7 +52,9 @@ class Spec(Named):
     @property
     def shared(self) -> bool:
         """Whether the agents of a run train one policy. This loads the code."""
-        return bool(getattr(self._learner_class(), "shared", False))
+        inner = (value for key, value in self._arguments().items() if key in NESTED)
+        own = getattr(self._learner_class(), "shared", False)
+        return own or any(isinstance(each, Spec) and each.shared for each in inner)
 
     @override
     def with_parameters(self, changes: Mapping[str, Any]) -> Self:

@@ -132,3 +132,11 @@ def test_the_dodger_sees_the_dodge_task_and_each_life_is_an_episode():
 def test_a_frozen_fighter_freezes_its_dodger():
     _, dodger = obeying(0, frozen=True)
     assert dodger.frozen
+
+
+def test_it_is_shared_if_its_dodger_is():
+    spec = Spec.parse("fighter,dodge=ppo")
+    assert (spec.shared, Spec("fighter").shared) == (True, False)
+    one, three = started(spec), spec.build(DUEL, range(3))
+    three.restore(one.state())
+    assert three.shared

@@ -40,10 +40,10 @@ CLIP_INPUT, CLIP_REWARD = 5.0, 10.0
 OUTLIER = 100.0
 """No value counts as more standard deviations than this, or one could swamp the statistics."""
 TICKS, TRANSITIONS, UPDATES = range(3)
-"""The places in `Learner.counts`."""
+"""The places in `LearnerState.counts`."""
 
 
-class Settings(NamedTuple):
+class Hyperparameters(NamedTuple):
     """The hyperparameters that the kernels need."""
 
     learning_rate: float
@@ -85,8 +85,8 @@ class Rollouts(NamedTuple):
     """The running discounted return, whose spread scales the rewards."""
 
 
-class Batch(NamedTuple):
-    """Transitions that are ready to learn from."""
+class Transitions(NamedTuple):
+    """Steps that are ready to learn from: the window, or a minibatch."""
 
     observations: Singles
     actions: Singles
@@ -95,7 +95,7 @@ class Batch(NamedTuple):
     returns: Singles
 
 
-class Learner(NamedTuple):
+class LearnerState(NamedTuple):
     """All that the rows share, apart from the networks and the window."""
 
     sizes: Integers
@@ -136,7 +136,7 @@ class Ppo(BatchController):
     ) -> None:
         super().__init__(problem, seeds)
         batch_size = whole("batch_size", batch_size, 2, 1 << 20)
-        self._settings = Settings(
+        self._settings = Hyperparameters(
             number("learning_rate", learning_rate, 0, 1),
             number("anneal_steps", anneal_steps, 1, 1e15),
             number("gamma", gamma, 0, 1),
@@ -151,13 +151,11 @@ class Ppo(BatchController):
         self._networks = _new_networks(problem, whole("hidden", hidden, 1, 1024), sum(seeds))
         self._gradient = _new_networks(problem, hidden)
         self._rollouts = _new_rollouts(problem, self.agents, whole("n_steps", n_steps, 1, 4096))
-        self._window = _new_batch(problem, batch_size)
+        self._window = _new_transitions(problem, batch_size)
         self._learner = _new_learner(problem, self.keep("weights", self._networks.flat).size)
-        for group in self._learner, self._rollouts, self._window:
-            for name, array in group._asdict().items():
-                if name != "sizes":  # which the problem decides
-                    below = 1 << 50 if name == "counts" else None
-                    self.keep(f"{type(group).__name__.lower()}.{name}", array, below=below)
+        self._keep_all("learner", self._learner._asdict())
+        self._keep_all("rollouts", self._rollouts._asdict())
+        self._keep_all("window", self._window._asdict())
         self._learning: Future[None] | None = None
         self._load_kernels()
 
@@ -195,6 +193,11 @@ class Ppo(BatchController):
     def restore(self, state: State) -> None:
         self._finish_learning()
         super().restore(state)
+
+    def _keep_all(self, group: str, arrays: State) -> None:
+        for name, array in arrays.items():
+            if name != "sizes":  # which the problem decides
+                self.keep(f"{group}.{name}", array, below=1 << 50 if name == "counts" else None)
 
     def _load_kernels(self) -> None:
         """Plays a tick and takes it back, so that no real one waits for numba."""
@@ -245,15 +248,15 @@ def _new_rollouts(problem: Problem, rows: int, n_steps: int) -> Rollouts:
     )
 
 
-def _new_batch(problem: Problem, size: int) -> Batch:
+def _new_transitions(problem: Problem, size: int) -> Transitions:
     shapes = (size, problem.inputs), (size, problem.parts), size, size, size
-    return Batch(*(np.zeros(shape, np.float32) for shape in shapes))
+    return Transitions(*(np.zeros(shape, np.float32) for shape in shapes))
 
 
-def _new_learner(problem: Problem, weights: int) -> Learner:
+def _new_learner(problem: Problem, weights: int) -> LearnerState:
     low, high = np.array(problem.low), np.array(problem.high)
     spread = np.clip((high - low) / 2, 1e-9, 1e30)
-    return Learner(
+    return LearnerState(
         np.array(problem.discrete, np.int64),
         np.column_stack([np.ones_like(low), low / 2 + high / 2, spread**2]),
         np.array([[1.0, 0.0, np.clip(problem.reward_scale, 1e-9, 1e30) ** 2]]),
@@ -324,7 +327,7 @@ def _normalise(moments: Floats, observation: Floats, out: Singles) -> None:
 
 @kernel
 def _record(
-    learner: Learner,
+    learner: LearnerState,
     networks: Networks,
     rollouts: Rollouts,
     gamma: float,
@@ -361,7 +364,7 @@ def _record(
 
 @kernel
 def _choose(
-    learner: Learner,
+    learner: LearnerState,
     networks: Networks,
     rollouts: Rollouts,
     streams: rng.Streams,
@@ -401,12 +404,12 @@ def _choose(
 
 @long_kernel
 def _learn(
-    learner: Learner,
+    learner: LearnerState,
     networks: Networks,
     rollouts: Rollouts,
     gradient: Networks,
-    window: Batch,
-    settings: Settings,
+    window: Transitions,
+    settings: Hyperparameters,
     streams: rng.Streams,
 ) -> None:
     """One tick's share: the rollouts of the rows whose turn it is, and the updates they pay for."""
@@ -436,12 +439,12 @@ def _learn(
 
 @kernel
 def _hand_over(
-    learner: Learner,
+    learner: LearnerState,
     networks: Networks,
     rollouts: Rollouts,
     row: int,
-    window: Batch,
-    settings: Settings,
+    window: Transitions,
+    settings: Hyperparameters,
 ) -> None:
     """Moves a row's transitions to the window, the newest first, with their advantages."""
     status, slots = rollouts.status[row], rollouts.status.shape[1]
@@ -467,7 +470,7 @@ def _hand_over(
 
 
 @kernel
-def _draw(window: Batch, transitions: int, size: int, streams: rng.Streams) -> Batch:
+def _draw(window: Transitions, transitions: int, size: int, streams: rng.Streams) -> Transitions:
     """A minibatch, with one transition from each equal stretch of the window."""
     observations = np.empty((size, window.observations.shape[1]), np.float32)
     actions = np.empty((size, window.actions.shape[1]), np.float32)
@@ -479,7 +482,7 @@ def _draw(window: Batch, transitions: int, size: int, streams: rng.Streams) -> B
         _copy(window.actions[place], actions[i])
         log_probs[i], advantages[i] = window.log_probs[place], window.advantages[place]
         returns[i] = window.returns[place]
-    return Batch(observations, actions, log_probs, advantages, returns)
+    return Transitions(observations, actions, log_probs, advantages, returns)
 
 
 @kernel
@@ -491,7 +494,11 @@ def _copy(source: Singles, target: Singles) -> None:
 
 @kernel
 def _loss_gradient(
-    networks: Networks, sizes: Integers, batch: Batch, settings: Settings, gradient: Networks
+    networks: Networks,
+    sizes: Integers,
+    batch: Transitions,
+    settings: Hyperparameters,
+    gradient: Networks,
 ) -> tuple[float, float, float, float, float]:
     """Fills in the gradient of PPO's loss, and gives the `DIAGNOSTICS`.
 

@@ -54,9 +54,12 @@ def textbook_terms(networks, batch):
 
 
 def test_the_gradient_is_that_of_the_papers_loss():
-    random, settings = np.random.default_rng(1), ppo.Settings(0.0, 1.0, 0.9, 0.9, 0.2, 0.3, 1, 40)
+    random, settings = (
+        np.random.default_rng(1),
+        ppo.Hyperparameters(0.0, 1.0, 0.9, 0.9, 0.2, 0.3, 1, 40),
+    )
     networks, gradient = ppo._new_networks(MIXED, 5), ppo._new_networks(MIXED, 5)
-    batch = ppo._new_batch(MIXED, 40)
+    batch = ppo._new_transitions(MIXED, 40)
     for array in networks.flat, *batch:
         array[:] = random.normal(0, 0.6, array.shape)
     batch.actions[:, :2] = random.integers((3, 2), size=(40, 2))

@@ -113,7 +113,9 @@ def train(
         environment = stack.enter_context(against.open(games, launch))
         _check_agents(saved, spec, environment)
         learner = spec.build(problem, seeds_of(own_seed, environment.rows))
-        header = BrainHeader(str(spec), problem, learner.agents, training_id, before)
+        header = BrainHeader(
+            str(spec), problem, learner.agents, training_id, before, learner.version
+        )
         folder = stack.enter_context(open_folder(Path(out), training_id, before)) if out else None
         trainer = _Trainer(environment, learner, header, lock, folder, progress)
         if against is not named:

@@ -12,12 +12,12 @@ from PIL import Image
 import tickbridge as api
 from bridge.errors import BridgeError
 from bridge.lab.training import self_play, trainer
-from bridge.lab.training.trainer import train
 from controllers import ControllerError
 from controllers.ppo import DIAGNOSTICS
 from tests.bridge.daemon.support import Peer
 from tests.quake2_quagent.support import require_quake2
 from tests.support import eventually, listening, running, tickbridge
+from tickbridge import train
 
 POLE = "gym:CartPole-v1"
 

@@ -12,7 +12,6 @@ from typing_extensions import override
 
 from bridge.arena.engines import open_arena
 from bridge.arena.experiment import Experiment, load
-from bridge.arena.picture import picture
 from bridge.arena.rules import Arena
 from bridge.dodge.score import Score
 from bridge.dodge.task import BASIC_ACTIONS, Observer, dodge_bounds, dodge_problem
@@ -135,6 +134,8 @@ class DodgeEnvironment(Environment):
 
     @override
     def render(self, game: int = 0) -> Image:
+        from bridge.arena.picture import picture  # Pillow would slow the start of every command
+
         return picture(self.arena, game, self.observer.overall(game))
 
     @override

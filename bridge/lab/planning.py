@@ -26,7 +26,7 @@ ExperimentLike = str | os.PathLike[str] | Experiment
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid:
+class BatchRequest:
     """The options of `run` that decide its cells. Those that the user left out are empty."""
 
     tasks: Sequence[TaskLike]

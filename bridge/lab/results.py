@@ -23,7 +23,7 @@ class TextTable(NamedTuple):
     title: str
 
 
-class Results(list[Row]):
+class RunResults(list[Row]):
     """A row for each controller that was asked for on each task, ready for `pandas.DataFrame`.
 
     A row is the object that `run --json` prints, with each metric as a column of its own too.

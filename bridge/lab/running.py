@@ -13,9 +13,9 @@ from bridge.lab.batch import Batch
 from bridge.lab.dispatch import Listener, run_batch
 from bridge.lab.executor import Executor
 from bridge.lab.isolation import plug_ins_forgotten
-from bridge.lab.planning import ExperimentLike, Grid, TaskLike
+from bridge.lab.planning import ExperimentLike, BatchRequest, TaskLike
 from bridge.lab.pool import Pool
-from bridge.lab.results import Results
+from bridge.lab.results import RunResults
 from bridge.lab.summary import remarks
 from bridge.lab.user_files import check_imports
 from bridge.lab.video import check_video, save_video
@@ -67,7 +67,7 @@ def run(
     ut2004: PathLike | None = None,
     speed: float = 1.0,
     progress: Progress | None = None,
-) -> Results:
+) -> RunResults:
     """Scores controllers on tasks over independent runs, as `tickbridge run` does.
 
     Each argument is the option of that name. One that the command repeats may be a list, and a task
@@ -84,7 +84,7 @@ def run(
         timeout = number("timeout", timeout, 1, 1e9)
     brain_file = None if isinstance(brain, Brain) else _path(brain)
     folder = _folder(_path(out), _listed(plot_format), title)
-    grid = Grid(
+    request = BatchRequest(
         tasks=_listed(task),
         controllers=_listed(controller),
         labels=_listed(label),
@@ -99,7 +99,7 @@ def run(
         launch=Launch(_path(quake2), _path(ut2004 or os.environ.get("TICKBRIDGE_UT2004")), speed),
     )
     runs, seed = whole("runs", runs, 1, 1_000_000), whole("seed", seed, 0, MAX_SEED)
-    batch = grid.batch(runs, seed, baselines, _path(out))
+    batch = request.batch(runs, seed, baselines, _path(out))
     check_imports(part for job in batch.jobs for part in job.parts)
     if video is not None:
         check_video(Path(video), batch.jobs[0])
@@ -114,7 +114,7 @@ def run(
         _complete(batch, executor, folder, timeout, progress)
     for remark in remarks(batch):
         _notify(remark)
-    return Results(batch)
+    return RunResults(batch)
 
 
 def _complete(

@@ -11,7 +11,7 @@ from bridge.arena.environment import DodgeEnvironment, scores_in
 from bridge.arena.experiment import NAMED
 from bridge.dodge.task import dodge_problem
 from bridge.lab.job import Job
-from controllers import Spec
+from controllers import Controller, Spec
 from quake2_quagent.level import REST_HEIGHT, arena
 from quake2_quagent.server import Server
 from scripts.benchmarks.harness import CORES, compare
@@ -24,8 +24,15 @@ def rate(work, count):
     return count / (time.perf_counter() - start)
 
 
-def runs(engine, experiment, count):
-    job = Job(engine, NAMED[experiment], Spec("sarn-40"))
+class Sidestep(Controller):
+    """A plug-in that costs nothing itself. Its runs are played one by one."""
+
+    def act(self, observation, reward):
+        return int(observation[0])
+
+
+def runs(engine, experiment, count, controller="sarn-40"):
+    job = Job(engine, NAMED[experiment], Spec.of(controller))
     return rate(lambda: job.run(range(count)), count * job.experiment.duration * 10)
 
 
@@ -59,6 +66,7 @@ def main():
         "ticks/s",
         ("a bare reservoirpy step of 40 nodes", reservoir_steps),
         tickbridge=lambda: runs("mock", "yzd", 40),
+        plug_in=lambda: runs("mock", "yzd", 40, Sidestep),
     )
     compare(
         "Quake II with sarn-40; real time is 10 ticks/s",

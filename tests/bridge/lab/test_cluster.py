@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path, PureWindowsPath
 
+import onnx
 import psutil
 import pytest
 from jupyter_client.manager import run_kernel
@@ -31,6 +32,7 @@ from tests.bridge.lab.support import (
     plug_in,
     run_json,
 )
+from tests.controllers.test_onnx_policy import model
 from tests.quake2_quagent.support import require_quake2
 from tests.support import eventually, refusal, running
 
@@ -126,6 +128,13 @@ def test_a_task_its_level_a_brain_and_a_plug_ins_neighbour_are_sent(address, tmp
     remote = tickbridge.run(*grid, runs=2, steps=1, baselines=False, scheduler=address)
     assert [row["runs"] for row in remote] == [2, 2]
     assert remote == tickbridge.run(*grid, runs=2, steps=1, baselines=False)
+
+
+def test_an_onnx_policy_is_sent(address, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    onnx.save(model("y = MatMul(x, w)", w=[[0, 0], [0, 0], [0, 1], [0, 1]]), "lean.onnx")
+    options = {"runs": 1, "steps": 1, "baselines": False, "scheduler": address}
+    assert tickbridge.run("gym:CartPole-v1", "lean.onnx", **options)[0]["return"] > 400
 
 
 def test_a_hung_run_costs_itself_alone(address, tmp_path):

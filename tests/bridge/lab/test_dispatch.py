@@ -10,7 +10,7 @@ from bridge.lab import pool
 from bridge.lab.batch import Batch, vary
 from bridge.lab.dispatch import run_batch
 from bridge.lab.job import Job
-from bridge.lab.results import Results
+from bridge.lab.results import RunResults
 from bridge.lab.summary import Summary, remarks
 from controllers import ControllerError, Spec
 from tests.bridge.lab.support import SHORT, batch_of, is_gone, plug_in
@@ -58,7 +58,7 @@ def test_a_run_that_kills_its_worker_twice_fails_alone(tmp_path):
     cell = complete(batch)
     assert len(list((tmp_path / "marks").iterdir())) == 2
     assert cell.failures == {0: "The worker process died (status 3)."}
-    assert next(Results(batch).tables()).rows[0][2] == "3 of 4"
+    assert next(RunResults(batch).tables()).rows[0][2] == "3 of 4"
 
 
 def test_a_run_that_hangs_is_given_up(tmp_path):

@@ -133,8 +133,10 @@ def test_a_task_its_level_a_brain_and_a_plug_ins_neighbour_are_sent(address, tmp
 def test_an_onnx_policy_is_sent(address, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     onnx.save(model("y = MatMul(x, w)", w=[[0, 0], [0, 0], [0, 1], [0, 1]]), "lean.onnx")
-    options = {"runs": 1, "steps": 1, "baselines": False, "scheduler": address}
-    assert tickbridge.run("gym:CartPole-v1", "lean.onnx", **options)[0]["return"] > 400
+    grid, options = ("gym:CartPole-v1", "lean.onnx"), {"runs": 1, "steps": 1, "baselines": False}
+    remote = tickbridge.run(*grid, **options, scheduler=address)
+    assert remote[0]["runs"] == 1
+    assert remote == tickbridge.run(*grid, **options)
 
 
 def test_a_hung_run_costs_itself_alone(address, tmp_path):

@@ -1,6 +1,8 @@
 """The folder of `run --out`."""
 
+import hashlib
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from bridge.lab.job import Job
 from bridge.lab.pool import Pool
 from controllers import Spec
 from tests.bridge.lab.support import SHORT, batch_of, run_json
+from tests.support import ROOT
 
 
 def complete(folder, batch, *listeners):
@@ -195,3 +198,16 @@ def test_a_full_disk_is_named_with_the_way_to_go_on(tmp_path):
         complete(tmp_path, batch_of("idle", runs=3), fill)
     (tmp_path / "kept").replace(journal)
     assert complete(tmp_path, batch_of("idle", runs=3)) == 2
+
+
+def test_format_1_still_knows_its_brain(tmp_path):
+    shutil.unpack_archive(ROOT / "tests" / "formats" / "0.1.0.zip", tmp_path)
+    brain, out = tmp_path / "sarn-40.brain", tmp_path / "results"
+    manifest = json.loads((out / "batch.json").read_text())
+    manifest["settings"]["brain"] = hashlib.sha256(brain.read_bytes()).hexdigest()
+    (out / "batch.json").write_text(json.dumps(manifest))
+    assert tickbridge.run(brain=brain, runs=3, out=out)[0]["runs"] == 3
+    with pytest.raises(BridgeError, match=r"other settings \(brain:"):
+        tickbridge.run(runs=3, out=out)
+    with pytest.raises(BridgeError, match=r"begun by tickbridge 0\.1\.0"):
+        tickbridge.run(brain=brain, runs=4, out=out)

@@ -62,7 +62,7 @@ def test_the_examples_of_the_manual(tmp_path):
         for line in block.splitlines():
             if line.startswith("tickbridge") and "--scheduler" not in line:
                 steps = ["--steps", 100] if "--task" in line else []
-                command(*shlex.split(line)[1:], "--runs", 2, *steps, cwd=tmp_path)
+                command(*shlex.split(line)[1:], "--runs", 2, "--workers", 1, *steps, cwd=tmp_path)
     (tmp_path / "script.py").write_text("\n".join(code_blocks("batches.md", "python")))
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr

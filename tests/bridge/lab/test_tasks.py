@@ -40,7 +40,7 @@ class Counting(gymnasium.Env):
 
 
 def test_returns_have_intervals_paired_differences_and_a_curve(tmp_path):
-    options = "--task", CART_POLE, "--runs", 4, "--steps", 300, "--out", tmp_path
+    options = "--task", CART_POLE, "--runs", 4, "--steps", 300, "--workers", 1, "--out", tmp_path
     lines = command("run", *options, "--plot-format", "svg").stdout.splitlines()
     assert [line.split()[1] for line in lines[3:]] == ["ppo", "idle", "random"]
     assert all("±" in line.split()[3] for line in lines[3:])

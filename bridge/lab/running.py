@@ -13,7 +13,7 @@ from bridge.lab.batch import Batch
 from bridge.lab.dispatch import Listener, run_batch
 from bridge.lab.executor import Executor
 from bridge.lab.isolation import plug_ins_forgotten
-from bridge.lab.planning import ExperimentLike, BatchRequest, TaskLike
+from bridge.lab.planning import BatchRequest, ExperimentLike, TaskLike
 from bridge.lab.pool import Pool
 from bridge.lab.results import RunResults
 from bridge.lab.summary import remarks

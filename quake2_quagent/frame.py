@@ -78,8 +78,8 @@ class Frame:
         new = tuple.__new__  # a third of the cost of a named tuple's constructor
         self.players = {row[0]: new(Player, row) for row in _PLAYER.iter_unpack(players)}
         """By slot."""
-        self._things = list(_THING.iter_unpack(things))
-        self.rockets = [new(Rocket, row[:8]) for row in self._things if row[8] == _ROCKET]
+        self._things = rows = [*_THING.iter_unpack(things)] if things else []
+        self.rockets = [new(Rocket, row[:8]) for row in rows if row[8] == _ROCKET] if rows else []
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.players, self.rockets))

@@ -43,6 +43,7 @@ _TRACES_AT_ONCE = 50_000
 _MAX_QUEUED = 1 << 20
 _NOWHERE = (0.0, 0.0, 0.0)
 _MOVE = struct.Struct("=5f2i")
+_PLAYER_BYTES, _THING_BYTES = wire.PLAYER.itemsize, wire.THING.itemsize
 
 
 class Server:
@@ -164,7 +165,7 @@ class Server:
     ) -> None:
         """Sets a bot's view in degrees and its keys in units a second, until they are set again."""
         offset = self._checked(bot) * _MOVE.size
-        _MOVE.pack_into(self._moves, offset, pitch, yaw, forward, right, up, attack, Kind.NOTHING)
+        _MOVE.pack_into(self._moves, offset, pitch, yaw, forward, right, up, attack, 0)
 
     def add_item(self, kind: Kind | str, at: Point) -> None:
         """Lays down an item, 30 units high, that can be picked up from the next frame but one.
@@ -233,7 +234,8 @@ class Server:
             now = time.monotonic()
             self._due = max(self._due + FRAME_SECONDS, now)
             time.sleep(self._due - now)
-        self._call(self._frame_order)
+        self._send(self._frame_order)
+        self.engine.wait()
         return self.frame()
 
     def begin_step(self) -> None:
@@ -257,8 +259,8 @@ class Server:
         """The latest frame, without asking the engine."""
         header = self.tables.header
         return Frame(
-            self._players[: header[wire.PLAYER_COUNT] * wire.PLAYER.itemsize],
-            self._things[: header[wire.THING_COUNT] * wire.THING.itemsize],
+            self._players[: header[wire.PLAYER_COUNT] * _PLAYER_BYTES],
+            self._things[: header[wire.THING_COUNT] * _THING_BYTES],
         )
 
     def trace(

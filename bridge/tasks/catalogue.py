@@ -12,6 +12,7 @@ from bridge.env.engines import Launch, Playable
 from bridge.errors import BridgeError
 from bridge.storage.resolving import with_brains
 from bridge.tasks.errors import TaskError, blame
+from bridge.tasks.task import Task
 from controllers import ControllerError
 from controllers.loading import plugins
 from controllers.loading.naming import Named
@@ -108,10 +109,10 @@ def parameters_of(task_class: Any) -> dict[str, Any]:
     """
     keywords = inspect.signature(task_class).parameters.values()
     known = {p.name: p.default for p in keywords if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
-    if not hasattr(task_class, "respawn_seconds"):
+    if not issubclass(task_class, Task):
         return known
     if task_class.__init__ is object.__init__:
-        bodies = (vars(base) for base in task_class.__mro__ if "engine" not in vars(base))
+        bodies = (vars(base) for base in task_class.__mro__ if base not in Task.__mro__)
         names = (name for body in bodies for name in body if not name.startswith("_"))
         values = {name: getattr(task_class, name) for name in names}
         known = {

@@ -78,7 +78,9 @@ class TaskEnvironment(Environment):
             raise ValueError(f"{self.games} games need as many seeds, not {len(seeds)}")
         self.close()
         try:
-            self._start([int(seed) for seed in seeds])
+            self._start_servers([int(seed) for seed in seeds])
+            self._make_arrays()
+            self._start_rules(int(seeds[0]))
             return self._advance()
         except BaseException:
             self.close()
@@ -135,9 +137,9 @@ class TaskEnvironment(Environment):
             )
         return level, rooms, games
 
-    def _start(self, seeds: list[int]) -> None:
+    def _start_servers(self, seeds: list[int]) -> None:
         """Starts the servers anew, since the game's random numbers cannot be set back."""
-        rules, problem = self._rules, self.problem
+        rules = self._rules
         things = site.entities_a_game(rules) + max(map(item_count, rules.pool))
         self._games = games = Games(self.games, rules.players, things, len(rules.rays))
         self._site_of: list[site.Site] = []
@@ -156,11 +158,9 @@ class TaskEnvironment(Environment):
             self._sites.append(site.Site(server, self._rooms, rules, games, own))
             self._site_of += [self._sites[-1]] * len(own)
 
-        tasks = [self._copy_task() for _ in seeds]
-        self._pairs = list(zip(tasks, games.each, strict=True))
-        self._acts = type(self.task).step is not Task.step
-        self._ending = set(range(self.games))
-        self._waiting: dict[tuple[int, int], int] = {}  # the frames until each of the dead respawns
+    def _make_arrays(self) -> None:
+        """Sets up all that a step fills in, and the kernels' arguments, so that it need not."""
+        rules, problem, games = self._rules, self.problem, self._games
         self._died = games.players["died"]
         self._observations = np.zeros((self.games, rules.players, problem.inputs))
         ends = np.cumsum([len(sense.inputs) for sense in rules.senses])
@@ -179,9 +179,15 @@ class TaskEnvironment(Environment):
             (self._observations, self._rewards, self._status, first, *step[:2], step.status)
             for step, first in ((self._step, 0), (self._opponents_step, self.players))
         )
-        if rules.opponent:
-            own = seeds_of(derive(seeds[0], "opponent"), other_rows)
-            self.opponent = rules.opponent.build(problem, own)
+
+    def _start_rules(self, seed: int) -> None:
+        self._pairs = [(self._copy_task(), game) for game in self._games.each]
+        self._acts = type(self.task).step is not Task.step
+        self._ending = set(range(self.games))
+        self._waiting: dict[tuple[int, int], int] = {}  # the frames until each of the dead respawns
+        if opponent := self._rules.opponent:
+            seeds = seeds_of(derive(seed, "opponent"), len(self._opponents_step.status))
+            self.opponent = opponent.build(self.problem, seeds)
 
     def _copy_task(self) -> Task:
         fixed = self.task.level, self.task.senses, self.task.controls, self.task.opponent

@@ -98,8 +98,10 @@ class Engine:
 
     def send(self, orders: bytes | bytearray) -> None:
         """Hands orders to the shim. Leave the tables alone until `wait` returns."""
-        self.settle()
         header = self.tables.header
+        if header[wire.ANSWERED] != header[wire.ASKED]:  # cut short at any point, as by Ctrl+C
+            self._ring()
+            self.wait()
         self.tables.orders[: len(orders)] = orders
         header[wire.ORDER_BYTES] = len(orders)
         header[wire.ASKED] = (header[wire.ASKED] + 1) % 2**31
@@ -111,12 +113,6 @@ class Engine:
         self._await("running the game", _STALE_BYTES)
         while header[wire.ANSWERED] != header[wire.ASKED]:
             self._await("running the game", _STALE_BYTES)
-
-    def settle(self) -> None:
-        """Sees a request through that was cut short at any point, as by Ctrl+C."""
-        if self.tables.header[wire.ANSWERED] != self.tables.header[wire.ASKED]:
-            self._ring()
-            self.wait()
 
     def close(self) -> None:
         """Ends the server and removes its folder."""

@@ -17,7 +17,7 @@ CASES = (
     ("aim", 16),
     ("gather", 1),  # a million frames on one server's clock
     ("navigate", 64),
-    ("duel,seconds=1000000", 16),  # no episode's end tidies up
+    ("duel,opponent=random,seconds=1000000", 16),  # no episode's end tidies up
     ("deathmatch,players=16,learners=16", 2),
 )
 ALLOWED_GROWTH = 1 << 20

@@ -124,7 +124,7 @@ def main():
         ("gather", "gather", 5000),
         ("gather by a 32 × 24 camera", GatherByCamera, 500),
         ("a user's task", Hill, 5000),
-        ("duel against random", "duel", 3000),
+        ("duel against random", "duel,opponent=random", 3000),
     ):
         ours[f"{name}, 1 game"] = functools.partial(single, task, steps)
         ours[f"{name}, 64 games"] = functools.partial(vector, task, steps // 10)

@@ -109,7 +109,7 @@ def test_navigate(pool):
 
 @pytest.mark.parametrize("task", ["duel", "duel,weapon=railgun", "deathmatch"])
 def test_fights(task):
-    script, random = score(task, fight), score(task)
+    script, random = (score(f"{task},opponent=random", rule) for rule in (fight, None))
     assert script["frags"] > 5
     assert script["frags"] / (script["frags"] + script["deaths"]) > 0.75
     assert random["frags"] < 2

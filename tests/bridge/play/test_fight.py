@@ -175,6 +175,8 @@ def test_a_spectator_watches_two_controllers_until_ctrl_c(screen, hall):
 @pytest.mark.parametrize(
     ("task", "controllers", "spectate", "names"),
     [
+        ("duel", [], False, "fighter|You"),
+        ("duel", [], True, "fighter|regular"),
         ("duel,opponent=idle", [], False, "idle|You"),
         ("duel,opponent=self", ["random"], False, "random|You"),
         ("duel,opponent=self", ["random"], True, "random 1|random 2"),

@@ -5,6 +5,7 @@ import struct
 from dataclasses import fields
 
 import numpy as np
+from typing_extensions import override
 
 from bridge.dodge.score import WINDOW, Score, Tally
 from bridge.dodge.wire import ACTIONS, Tick
@@ -12,7 +13,16 @@ from bridge.env import Step
 from bridge.protocol.messages import HUGE
 from controllers.jit import kernel
 from controllers.parameters import whole
-from controllers.problem import DODGE_INPUTS, Floats, Integers, Problem, Record, Records, Status
+from controllers.problem import (
+    DODGE_INPUTS,
+    Floats,
+    Integers,
+    Problem,
+    Record,
+    Records,
+    State,
+    Status,
+)
 from controllers.state import Stateful
 
 BASIC_ACTIONS = 3
@@ -91,6 +101,20 @@ class Observer(Stateful):
             *self.step,
         )
         return self.step
+
+    @override
+    def state(self) -> State:
+        """Without the windows still to come, which outweigh a small learner at every save."""
+        rows = _FIRST_WINDOW + int(self._last[:, _ELAPSED].max() // WINDOW) + 1
+        return {"last": self._last.copy(), "tallies": self._tallies[:, :rows].copy()}
+
+    @override
+    def restore(self, state: State) -> None:
+        tallies, saved = np.zeros_like(self._tallies), state.get("tallies", np.empty(0))
+        if saved.ndim == 3 and (begun := tallies[:, : saved.shape[1]]).shape == saved.shape:
+            begun[:] = saved
+            state = state | {"tallies": tallies}
+        super().restore(state)
 
     def clear_score(self) -> None:
         """Starts every agent's score anew."""

@@ -34,9 +34,10 @@ def shares_caught(output):
 
 
 def test_the_default_controller_learns_the_orchard(examples):
+    seeded = "import random; random.seed(1); import orchard"
     with listening("serve", "--seed", 1) as (_, port):
-        shares = shares_caught(python("-S", "orchard.py", port))  # -S: no package can be imported
-    assert np.mean(shares[5:]) > 45  # chance is 25
+        shares = shares_caught(python("-S", "-c", seeded, port))  # -S: no package can be imported
+    assert np.mean(shares[5:]) > 90  # chance is 25
 
 
 def test_the_orchard_plays_against_a_gymnasium_batch(examples):

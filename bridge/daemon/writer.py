@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ T = TypeVar("T")
 
 GATHERING = 0.05
 """The seconds between batches of routine saves, since each batch costs a transaction."""
+BATCH = 64
+"""The most sessions in a batch, which a hello may have to wait for."""
 
 
 class DiskThread:
@@ -77,18 +80,20 @@ class Writer(DiskThread):
         self._recording = unbroken
         """The ids of the sessions whose recordings have no gap so far, whoever wrote them."""
         self._prunable = True
-        self._queue: list[WriteRequest] = []
+        self._queue: deque[tuple[WriteRequest, asyncio.Future[None]]] = deque()
         self._urgent = asyncio.Event()
-        self._batch: asyncio.Task[None] | None = None
-        self._one_batch = asyncio.Lock()
+        self._draining: asyncio.Task[None] | None = None
 
     def write(self, request: WriteRequest) -> asyncio.Future[None]:
         """Queues a request, and gives what ends once it has been tried."""
-        self._queue.append(request)
-        if request.closing:
+        tried = asyncio.get_running_loop().create_future()
+        if request.closing:  # its engine may be waiting to resume
+            self._queue.appendleft((request, tried))
             self._urgent.set()
-        self._batch = self._batch or asyncio.create_task(self._write_next_batch())
-        return self._batch
+        else:
+            self._queue.append((request, tried))
+        self._draining = self._draining or asyncio.create_task(self._drain())
+        return tried
 
     def tidy(self) -> None:
         """Tries again what has failed, and evicts old sessions. Call it through `submit`."""
@@ -109,13 +114,17 @@ class Writer(DiskThread):
         sessions = [f"the session {name!r}" for name in self.unsaved]
         return sessions + [f"recordings in {self._record_in}"] * ("the recordings" in self._failing)
 
-    async def _write_next_batch(self) -> None:
-        async with self._one_batch:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._urgent.wait(), GATHERING)
-            self._urgent.clear()
-            batch, self._queue, self._batch = self._queue, [], None
-            await self.submit(self._write, batch)
+    async def _drain(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._urgent.wait(), GATHERING)
+        self._urgent.clear()
+        batch = [self._queue.popleft() for _ in range(min(BATCH, len(self._queue)))]
+        await self.submit(self._write, [request for request, _ in batch])
+        for _, tried in batch:
+            tried.set_result(None)
+        if len(batch) == BATCH and self._queue:
+            self._urgent.set()
+        self._draining = asyncio.create_task(self._drain()) if self._queue else None
 
     def _write(self, batch: Sequence[WriteRequest]) -> None:
         for request in batch:

@@ -21,6 +21,8 @@ H = TypeVar("H")
 Chunks = list[bytes | memoryview]
 """The pieces of a file, in order."""
 
+_WORTH_JOINING = 1_000_000
+"""Bytes. Each chunk's checksum hands the GIL over, which on a busy loop costs more than a copy."""
 _DTYPES = {np.dtype(np.bool_): "BOOL"} | {
     np.dtype(f"{kind}{size}"): f"{kind.upper()}{8 * size}"
     for kind, sizes in (("f", (2, 4, 8)), ("i", (1, 2, 4, 8)), ("u", (1, 2, 4, 8)))
@@ -47,8 +49,10 @@ def damaged(origin: str) -> StorageError:
 
 
 def pack(kind: str, header: object, arrays: State) -> Chunks:
-    """The file's pieces, which share the arrays' memory."""
+    """The file's pieces. Those of a large one share the arrays' memory."""
     body: Chunks = [msgspec.json.encode(header) + b"\n", *_safetensors(arrays)]
+    if sum(map(len, body)) < _WORTH_JOINING:
+        body = [b"".join(body)]
     checksum = 0
     for chunk in body:
         checksum = zlib.crc32(chunk, checksum)

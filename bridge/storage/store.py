@@ -10,7 +10,7 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import platformdirs
@@ -28,6 +28,7 @@ MAX_UNNAMED_BYTES = 1 << 30
 HANDOVER = 3.0
 """The seconds to wait for a daemon that may be saving a session for the last time."""
 
+_ROWS_A_STATEMENT = 100
 # Version 1 lacked `holders`, and every row held its snapshot.
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -61,6 +62,14 @@ def state_folder(given: str | os.PathLike[str] | None = None) -> Path:
     return Path(chosen) if chosen else platformdirs.user_state_path("tickbridge", appauthor=False)
 
 
+def _insert(database: sqlite3.Connection, start: str, rows: Sequence[tuple[object, ...]]) -> None:
+    """Many rows a statement, since `executemany` would wait for the GIL again after each."""
+    for first in range(0, len(rows), _ROWS_A_STATEMENT):
+        some = rows[first : first + _ROWS_A_STATEMENT]
+        places = ", ".join(f"({', '.join('?' * len(row))})" for row in some)
+        database.execute(f"{start} VALUES {places}", [value for row in some for value in row])
+
+
 class Store:
     """The sessions in a folder, for any thread. A name is held by one store at a time."""
 
@@ -74,7 +83,9 @@ class Store:
         self._locks.mkdir(exist_ok=True)
         # SQLite does not wait for its turn to switch a new file's journal.
         with FileLock(self._locks / "opening"), self._explained():
-            self._database = sqlite3.connect(self.path, check_same_thread=False)
+            self._database = sqlite3.connect(
+                self.path, check_same_thread=False, cached_statements=16
+            )
             try:
                 self._prepare()
             except BaseException:
@@ -103,9 +114,8 @@ class Store:
         """Saves some sessions and holds their names, and then lets go of some names."""
         rows = [self._row(snapshot) for snapshot in snapshots]
         with self._transaction() as database:
-            database.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-            held = ((name, self._id) for name, *_ in rows)
-            database.executemany("INSERT OR IGNORE INTO holders VALUES (?, ?)", held)
+            _insert(database, "REPLACE INTO sessions", rows)
+            _insert(database, "INSERT OR IGNORE INTO holders", [(row[0], self._id) for row in rows])
             freed = ((name, self._id) for name in released)
             database.executemany("DELETE FROM holders WHERE name = ? AND daemon = ?", freed)
 

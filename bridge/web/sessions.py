@@ -138,6 +138,8 @@ def _health(session: Session) -> Summary:
 
 def _state(session: Session) -> tuple[str, str]:
     """A word or two, and any sentence that explains them."""
+    if session.finished and session.errors and not session.ticks:
+        return "ticks refused", ""
     if ending := session.ending:
         return _ENDINGS.get(ending.reason, "protocol error"), ending.detail
     if session.refusing:

@@ -177,7 +177,7 @@ def large_learners():
     outcomes = [
         killed("10,000 agents of sarn-40", "sarn-40", 1, 10_000, 4),
         killed("1,000 sessions of planner", "planner", 1000, 1, 4),
-        killed("One session near the limit of 300 MB", "sarn-400", 1, 2000, 4),
+        killed("One session near the limit of 300 MB", "sarn-40,history=400", 1, 2000, 4),
     ]
     return all(outcomes)
 

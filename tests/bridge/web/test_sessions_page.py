@@ -62,6 +62,8 @@ def test_each_kind_of_trouble_has_its_name_and_reason(chromium, daemon):
     port = daemon.address.port
     session(port, 0, 5, session="clean", seed=1)
     session(port, 0, 5, session="dropped", seed=1, bye=False)
+    with Peer(port) as vain:
+        vain.hello(session="vain", seed=1), vain.say("tick", n=0), vain.say("bye")
     with Peer(port) as crashed, Peer(port) as wordy, Peer(port) as wrong, Peer(port) as stranger:
         crashed.hello(session="crashed", seed=13), crashed.say("tick", **script(0))
         wordy.hello(session="wordy", seed=1), wordy.raw(b"x" * 2000)
@@ -73,6 +75,7 @@ def test_each_kind_of_trouble_has_its_name_and_reason(chromium, daemon):
                 ("dropped", "link dropped", ""),
                 ("crashed", "crashed", "The controller raised ValueError: unlucky"),
                 ("wordy", "protocol error", "A line is longer than the limit"),
+                ("vain", "ticks refused", "The attribute time is missing"),
                 ("wrong", "ticks refused", "The attribute time is missing"),
             ]:
                 row = page.get_by_role("row", name=name)

@@ -16,17 +16,19 @@ export function drawChart(surface, points, options) {
     const values = points.map(({ value }) => value);
     const low = axis?.[0] ?? Math.floor(2 * Math.min(0, ...values)) / 2;
     const high = axis?.[1] ?? Math.ceil(2 * Math.max(1, ...values)) / 2;
+    const marks = [low, (low + high) / 2, high];
+    const left = Math.max(MARGIN.left, ...marks.map((mark) => 8 + 7 * format(mark).length));
     const place = (time, value) => ({
-      x: mix(MARGIN.left, width - MARGIN.right, (time - from) / (until - from)),
+      x: mix(left, width - MARGIN.right, (time - from) / (until - from)),
       y: mix(height - MARGIN.bottom, MARGIN.top, (value - low) / (high - low)),
     });
 
-    for (const value of [low, (low + high) / 2, high]) {
+    for (const value of marks) {
       const start = place(from, value);
       line(context, [start, place(until, value)], colours.line);
       label(context, format(value), { x: start.x - 6, y: start.y }, { align: "right" });
     }
-    label(context, formatTime(from), { x: MARGIN.left, y: height - 6 }, { align: "left" });
+    label(context, formatTime(from), { x: left, y: height - 6 }, { align: "left" });
     label(context, formatTime(until), { x: width - MARGIN.right, y: height - 6 }, { align: "right" });
     if (!points.length) {
       label(context, empty, place((from + until) / 2, 0.75), { size: 12 });

@@ -1,8 +1,10 @@
 """The signals, besides Ctrl+C, on which a command winds down in order."""
 
 import contextlib
+import contextlib
 import signal
 import sys
+from collections.abc import Iterator
 import threading
 from collections.abc import Iterator
 
@@ -44,3 +46,15 @@ def deferred_signals() -> Iterator[list[int]]:
         restore()
     if received:
         signal.raise_signal(received[0])
+
+
+@contextlib.contextmanager
+def nothing_to_wind_down() -> Iterator[None]:
+    """Has Ctrl+C end the process at once. Imports and the compiler make a traceback of it."""
+    previous = signal.getsignal(signal.SIGINT)
+    if previous is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

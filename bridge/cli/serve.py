@@ -7,6 +7,7 @@ from typer import Option
 from bridge.address import LOOPBACK, Address
 from bridge.cli import options
 from bridge.daemon.limits import Limits
+from bridge.signals import nothing_to_wind_down
 
 
 def serve(
@@ -43,30 +44,33 @@ def serve(
     ] = Limits.idle_seconds,
 ) -> None:
     """Run the daemon, with a learner for each engine that connects."""
-    from bridge import logs
-    from bridge.serving import serve_until_stopped, settings_from
+    with nothing_to_wind_down():
+        from bridge import logs
+        from bridge.daemon.learners import check_at_start
+        from bridge.serving import serve_until_stopped, settings_from
 
-    logs.configure(json=log_json)
-    settings = settings_from(
-        controller,
-        host=host,
-        port=port,
-        actions=actions,
-        seed=seed,
-        brain=brain,
-        frozen=frozen,
-        state=state,
-        record=record,
-        token_file=token_file,
-        max_line=max_line,
-        max_sessions=max_sessions,
-        max_agents=max_agents,
-        max_state=max_state,
-        max_unsent=max_unsent,
-        max_saved=max_saved,
-        hello_timeout=hello_timeout,
-        idle_timeout=idle_timeout,
-    )
+        logs.configure(json=log_json)
+        settings = settings_from(
+            controller,
+            host=host,
+            port=port,
+            actions=actions,
+            seed=seed,
+            brain=brain,
+            frozen=frozen,
+            state=state,
+            record=record,
+            token_file=token_file,
+            max_line=max_line,
+            max_sessions=max_sessions,
+            max_agents=max_agents,
+            max_state=max_state,
+            max_unsent=max_unsent,
+            max_saved=max_saved,
+            hello_timeout=hello_timeout,
+            idle_timeout=idle_timeout,
+        )
+        check_at_start(settings)  # here already, as it may compile for a while
     serve_until_stopped(settings, web, _announce)
 
 

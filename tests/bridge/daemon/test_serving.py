@@ -1,8 +1,10 @@
 import contextlib
 import json
 import os
+import signal
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -215,3 +217,21 @@ def test_mistakes_at_start(daemon):
     assert "alpha must be" in refusal("serve", "--controller", "sarn-40,alpha=2", "--port", 0)
     with daemon() as port:
         assert "in use" in refusal("serve", "--port", port)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("loading", ["typer", "numba", "controllers.planner"])
+def test_ctrl_c_during_start_up_leaves_no_traceback(loading):
+    code = f"""if True:
+        import signal, sys
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def hook(event, arguments):
+            if event == "exec" and {loading!r}.replace(".", "/") + "/" in arguments[0].co_filename:
+                signal.raise_signal(signal.SIGINT)
+        sys.addaudithook(hook)
+        from tickbridge.__main__ import main
+        main()
+    """
+    command = [sys.executable, "-c", code, "serve", "--port", "0"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (-signal.SIGINT, "", "")

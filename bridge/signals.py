@@ -1,10 +1,8 @@
-"""The signals, besides Ctrl+C, on which a command winds down in order."""
+"""The signals on which a command winds down in order, or at once."""
 
-import contextlib
 import contextlib
 import signal
 import sys
-from collections.abc import Iterator
 import threading
 from collections.abc import Iterator
 

@@ -31,7 +31,8 @@ class RunResults(list[Row]):
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
-        super().__init__(map(_flat, self.as_json()))
+        self._objects = [s.as_json() for s in summarise(batch) if s.cell.asked]
+        super().__init__(map(_flat, self._objects))
 
     @property
     def baselines(self) -> list[Row]:
@@ -60,7 +61,7 @@ class RunResults(list[Row]):
 
     def as_json(self) -> list[Row]:
         """What `run --json` prints."""
-        return [summary.as_json() for summary in summarise(self.batch) if summary.cell.asked]
+        return self._objects
 
     def tables(self) -> Iterator[TextTable]:
         """What `run` prints: one table for dodge, and one for each other task."""
@@ -121,7 +122,8 @@ def _who(batch: Batch, cell: Cell, run: int, title: str = "experiment") -> Row:
     }
 
 
-def _flat(row: Row) -> Row:
+def _flat(printed: Row) -> Row:
+    row = dict(printed)
     for name, mean in row["metrics"].items():
         row.setdefault(name, mean)
         row.setdefault(f"{name}_margin", row["margins"][name])

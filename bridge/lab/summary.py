@@ -23,7 +23,7 @@ MAX_REASONS = 5
 def figure(score: AnyScore, span: Span) -> float | None:
     """A run's fitness or, on any task but dodge, its mean return."""
     if isinstance(score, Score):
-        return score.metrics.get(span)
+        return (score.overall if span == "overall" else score.final).fitness
     return score.metrics["return"] if span == "overall" else score.curve[-1]
 
 

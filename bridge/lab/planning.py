@@ -65,48 +65,42 @@ class BatchRequest:
 
     def _blank_jobs(self, controllers: Sequence[Spec]) -> list[AnyJob]:
         """A job for each task and experiment, whose controller is yet to be chosen."""
-        common: dict[str, Any] = {"frozen": self.frozen, "games": self.games, "launch": self.launch}
         jobs: list[AnyJob] = []
         for task in dict.fromkeys(map(TaskSpec.of, self.tasks or ["dodge"])):
             if task.task_class() is Dodge:
-                for dodge in self._dodges(task, controllers):
-                    setting = (
-                        dodge.engine,
-                        dodge.experiment,
-                        Spec("idle"),
-                        dodge.problem.discrete[0],
-                    )
-                    jobs.append(Job(*setting, task=task, steps=self.steps or 0, **common))
+                experiments: Sequence[ExperimentLike | None] = self.experiments or [None]
+                jobs += [self._dodge_job(task, each, controllers) for each in experiments]
             else:
-                jobs.append(self._task_job(task.settled(), common))
+                jobs.append(self._task_job(task.settled()))
         if not any(isinstance(job, Job) for job in jobs):
             self._refuse_dodge_options(jobs)
         return jobs
 
-    def _task_job(self, task: TaskSpec, common: dict[str, Any]) -> TaskJob:
+    def _task_job(self, task: TaskSpec) -> TaskJob:
         built: Any = task.build()
         if task.name.startswith(GYMNASIUM):
             task = replace(task, code=built.portable_class())
-        return TaskJob(
-            built.engine, task, Spec("idle"), steps=self.steps or DEFAULT_STEPS, **common
-        )
+        return TaskJob(built.engine, task, Spec("idle"), **self._run_options(DEFAULT_STEPS))
 
-    def _dodges(self, task: TaskSpec, controllers: Sequence[Spec]) -> list[Any]:
-        """One for each experiment. The task's own parameters go before the options."""
-        problems = (c.brain.header.problem for c in controllers if isinstance(c.brain, Brain))
-        learned = next((problem.discrete[0] for problem in problems if problem.is_dodge), None)
+    def _dodge_job(
+        self, task: TaskSpec, experiment: ExperimentLike | None, controllers: Sequence[Spec]
+    ) -> Job:
+        """The task's own parameters go before the options, and those before a brain's actions."""
+        options = {"experiment": experiment, "engine": self.engine, "actions": self.actions}
+        given = {key: value for key, value in options.items() if value is not None}
         own = dict(task.parameters)
-        if "experiment" in own and self.experiments and len(self.tasks) == 1:
-            raise BridgeError(
-                "Name the experiment in --task or with --experiment, but not in both."
-            )
-        dodges = []
-        for experiment in self.experiments or [None]:  # type: ignore[list-item]
-            options = {"experiment": experiment, "engine": self.engine, "actions": self.actions}
-            options["actions"] = learned if self.actions is None else self.actions
-            given = {key: value for key, value in options.items() if value is not None}
-            dodges.append(task.with_parameters(given | own).build())
-        return dodges
+        for key in sorted(given.keys() & own) if len(self.tasks) == 1 else ():
+            raise BridgeError(f"Give {key} in --task or as --{key}, but not both ways.")
+        for brain in (spec.brain for spec in controllers):
+            if isinstance(brain, Brain) and brain.header.problem.is_dodge:
+                given.setdefault("actions", brain.header.problem.discrete[0])
+        dodge: Any = task.with_parameters(given | own).build()
+        actions, run_options = dodge.problem.discrete[0], self._run_options(0)
+        return Job(dodge.engine, dodge.experiment, Spec("idle"), actions, task=task, **run_options)
+
+    def _run_options(self, default_steps: int) -> dict[str, Any]:
+        steps = self.steps or default_steps
+        return {"frozen": self.frozen, "games": self.games, "steps": steps, "launch": self.launch}
 
     def _refuse_dodge_options(self, jobs: Sequence[AnyJob]) -> None:
         for job in jobs:

@@ -135,6 +135,7 @@ def test_a_video_holds_each_tick_of_an_episode(tmp_path):
         ({"task": CART_POLE, "experiment": "yd"}, "--experiment is for dodge alone"),
         ({"task": CART_POLE, "engine": "quake2"}, "--engine is for dodge alone"),
         ({"task": "gym:Pendulum-v1", "controller": "q-learning"}, "q-learning|Q-learning"),
+        ({"task": "dodge,engine=mock", "engine": "quake2"}, "not both ways"),
         ({"task": "dule"}, "did you mean duel"),
         ({"engine": "quake"}, "did you mean quake2"),
         ({"engine": "ut2004", "games": 2}, "leave out --games"),

@@ -39,7 +39,7 @@ class Random(BatchController):
         return (draws * self._sizes).astype(np.int64).reshape(self.actions.shape)
 
 
-class Strafe(BatchController):
+class StrafeRight(BatchController):
     """The dodge controller that steps right for as long as a rocket flies."""
 
     def __init__(self, problem: Problem, seeds: Sequence[int]) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from quake2_quagent.engine import wire
-from quake2_quagent.engine.launcher import Engine
+from quake2_quagent.engine.launcher import EngineProcess
 from quake2_quagent.errors import Quake2Error
 from quake2_quagent.frame import Frame
 from quake2_quagent.kinds import AMMUNITION, PLACEABLE, WEAPONS, Kind, kind_named
@@ -77,7 +77,7 @@ class Server:
         self._orders = bytearray()
         self._frame_order = wire.order(wire.SHOW if real_time else wire.STEP, 0)
         self._due = 0.0
-        self.engine = Engine(
+        self.engine = EngineProcess(
             level,
             folder=folder,
             bots=bots,

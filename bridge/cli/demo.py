@@ -9,8 +9,8 @@ from bridge.cli import options
 
 def demo(
     engine: Annotated[
-        options.Arena, Option(help="The real Quake II, or the mock.")
-    ] = options.Arena.mock,
+        options.ArenaName, Option(help="The real Quake II, or the mock.")
+    ] = options.ArenaName.mock,
     controller: Annotated[str, Option(help="The learner to watch.")] = "planner",
     experiment: options.Experiment = "direct",
     runs: Annotated[int, Option(min=1, max=1000, help="Bots, each starting from nothing.")] = 10,

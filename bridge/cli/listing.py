@@ -7,7 +7,7 @@ from rich.text import Text
 
 from bridge.cli.output import results
 from bridge.errors import BridgeError
-from controllers.loading.check import Finding, next_finding
+from controllers.loading.check import CheckResult, next_finding
 
 WIDEST = 100
 
@@ -24,7 +24,7 @@ def print_entry(label: str, label_style: str, indent: int, text: str, style: str
     results.print(Text.assemble((label.ljust(indent), label_style), (body, style)), soft_wrap=True)
 
 
-def print_findings(name: str, findings: Iterator[Finding], timeout: float) -> None:
+def print_findings(name: str, findings: Iterator[CheckResult], timeout: float) -> None:
     """Prints each as it comes, and raises at the end if any failed."""
     failed = []
     while finding := next_finding(findings, timeout):

@@ -7,14 +7,14 @@ from typing import Annotated
 from typer import Option
 
 
-class Arena(StrEnum):
+class ArenaName(StrEnum):
     """The engines on which dodge runs in our own process."""
 
     mock = "mock"
     quake2 = "quake2"
 
 
-class Engine(StrEnum):
+class EngineName(StrEnum):
     """The engines on which dodge runs."""
 
     mock = "mock"

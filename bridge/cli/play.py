@@ -35,7 +35,7 @@ def play(
     seed: options.Seed = None,
     quake2: options.Quake2 = None,
     engine: Annotated[
-        options.Engine | None,
+        options.EngineName | None,
         Option(help="Where you play dodge. [default: mock, which is played in a browser]"),
     ] = None,
     actions: options.Actions = None,

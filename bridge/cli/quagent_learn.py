@@ -107,7 +107,7 @@ def learn(
         str | None, Option(metavar="HOST:PORT", help="Walk with a bot on this Quagent host.")
     ] = None,
     engine: Annotated[
-        options.Arena | None, Option(help="Walk with a bot on a host started for this run.")
+        options.ArenaName | None, Option(help="Walk with a bot on a host started for this run.")
     ] = None,
     level: Annotated[
         str | None,
@@ -160,7 +160,7 @@ def learn(
         curve=curve is not None,
     )
     if world == SENSE and not connect:
-        engine = engine or options.Arena.mock
+        engine = engine or options.ArenaName.mock
     run = Run(world, settings, walked=bool(connect or engine), on_progress=_progress_lines())
     output = _printed(run, as_json, picture, curve)
     if not (address or engine or web is not None):

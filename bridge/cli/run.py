@@ -67,7 +67,7 @@ def run(
         ),
     ] = None,
     engine: Annotated[
-        options.Engine | None, Option(help="Where to play dodge. [default: mock]")
+        options.EngineName | None, Option(help="Where to play dodge. [default: mock]")
     ] = None,
     actions: options.Actions = None,
     as_json: options.Json = False,

@@ -16,7 +16,7 @@ MAX_NAMES = 64
 FINAL_SHARE = 0.1
 
 
-class Curves:
+class ScoreCurves:
     """For each name, a sum and a count in each stretch of `span` ticks."""
 
     def __init__(self) -> None:

@@ -56,7 +56,7 @@ class Lease(Generic[C]):
             self.peer.wake()
 
 
-class Refusal(NamedTuple):
+class RefusedPeer(NamedTuple):
     """A connection that was turned away before it had a session."""
 
     time: float
@@ -72,7 +72,7 @@ class Registry(ABC, Generic[C]):
         self.leases: dict[str, Lease[C]] = {}
         self.unadmitted = 0
         """The connections that are open, and have not had their answer to a hello."""
-        self.refusals: deque[Refusal] = deque(maxlen=REFUSALS_KEPT)
+        self.refusals: deque[RefusedPeer] = deque(maxlen=REFUSALS_KEPT)
         self.on_release: list[Callable[[C], None]] = []
         self._opening: dict[str, asyncio.Event] = {}
         self._load = 0
@@ -114,7 +114,7 @@ class Registry(ABC, Generic[C]):
     def refused(self, error: ProtocolError) -> None:
         """Notes a connection that never got a session."""
         log.warning("connection refused", code=str(error.code), reason=str(error))
-        self.refusals.append(Refusal(time.time(), str(error.code), str(error)))
+        self.refusals.append(RefusedPeer(time.time(), str(error.code), str(error)))
 
     def release(self, lease: Lease[C], ending: Ending) -> None:
         """Takes back the session of a connection that has closed."""

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.daemon.curves import Curves
+from bridge.daemon.curves import ScoreCurves
 from bridge.env import Step
 from bridge.protocol import daemon_side
 from bridge.protocol.elements import OnUnknown
@@ -26,7 +26,7 @@ class VectorCodec(Stateful):
         self.overruled = False
         self._ended = self.keep("ended", np.zeros(self.agents, np.bool_))
         self._returns = self.keep("returns", np.zeros((self.agents, 2)))
-        self._curves = Curves()
+        self._curves = ScoreCurves()
         self.keep_part("curves", self._curves)
         self._no_flags = np.zeros(self.agents, np.bool_)
         self._discrete = len(problem.discrete)

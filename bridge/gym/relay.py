@@ -40,7 +40,7 @@ class Farewell(NamedTuple):
 Event = Problem | Step | Farewell
 
 
-class Relay:
+class TickRelay:
     """Serves one engine at a time. All must bring the same problem as the first."""
 
     def __init__(self, settings: Settings, agents: int, period: float, patience: float) -> None:

@@ -19,7 +19,7 @@ from bridge.daemon.settings import Settings
 from bridge.dodge.task import BASIC_ACTIONS, dodge_bounds, dodge_problem
 from bridge.env import Environment, Episode, Image, Step, drawing
 from bridge.gym.adapters import Adapter, SingleAdapter, VectorAdapter
-from bridge.gym.relay import Farewell, Relay
+from bridge.gym.relay import Farewell, TickRelay
 from bridge.gym.stepper import Stepper
 from bridge.secret import read_token
 from controllers import Controller, Problem, Status
@@ -57,7 +57,9 @@ class RemoteEnvironment(Environment):
             limits=Limits(agents=max(Limits.agents, games)),
         )
         self.games, self.period = games, number("period", period, *PERIODS)
-        self._relay = Relay(settings, games, self.period, number("patience", patience, 0.1, 1e9))
+        self._relay = TickRelay(
+            settings, games, self.period, number("patience", patience, 0.1, 1e9)
+        )
         self.address = self._relay.address
         self._unanswered: Step | None = None
         self._shown: Step

@@ -13,7 +13,7 @@ from bridge.tasks.catalogue import TaskSpec
 from bridge.tasks.errors import TaskError
 from bridge.tasks.task import Task
 from controllers import Spec
-from controllers.loading.check import Finding
+from controllers.loading.check import CheckResult
 
 GAMES = 3
 STEPS = 700
@@ -30,7 +30,7 @@ _PLAYS, _BOUNDS, _REPEATS, _SPEED = CHECKS = (
 History = list[tuple[Step, list[dict[str, float]]]]
 
 
-def check(spec: TaskSpec, launch: Launch, seed: int = 0) -> Iterator[Finding]:
+def check(spec: TaskSpec, launch: Launch, seed: int = 0) -> Iterator[CheckResult]:
     """The findings, one by one. Raises if the task cannot be made, or its engine is missing."""
     task = spec.settled().build()
     find_engine(task.engine).check(launch)
@@ -41,13 +41,15 @@ def check(spec: TaskSpec, launch: Launch, seed: int = 0) -> Iterator[Finding]:
             first, _ = _play(environment, seed)
             second, seconds = _play(environment, seed)
         except TaskError as error:
-            yield Finding(_PLAYS, False, str(error))
-            yield from (Finding(name, None, "Mend the failure above first.") for name in CHECKS[1:])
+            yield CheckResult(_PLAYS, False, str(error))
+            yield from (
+                CheckResult(name, None, "Mend the failure above first.") for name in CHECKS[1:]
+            )
             return
-        yield Finding(_PLAYS, True, _describe(environment, first))
+        yield CheckResult(_PLAYS, True, _describe(environment, first))
         yield _within_bounds(environment, first)
         yield _same(environment, first, second)
-        yield Finding(_SPEED, True, f"{seconds / STEPS / GAMES * 1e6:,.0f} µs for each game.")
+        yield CheckResult(_SPEED, True, f"{seconds / STEPS / GAMES * 1e6:,.0f} µs for each game.")
 
 
 def _play(environment: Environment, seed: int) -> tuple[History, float]:
@@ -72,22 +74,22 @@ def _describe(environment: Environment, history: History) -> str:
     )
 
 
-def _within_bounds(environment: Environment, history: History) -> Finding:
+def _within_bounds(environment: Environment, history: History) -> CheckResult:
     low, high = environment.bounds
     seen = np.concatenate([step.observations for step, _ in history])
     least, most = seen.min(axis=0), seen.max(axis=0)
     for column in np.flatnonzero((least < low) | (most > high)).tolist():
         value = least[column] if least[column] < low[column] else most[column]
-        return Finding(
+        return CheckResult(
             _BOUNDS,
             False,
             f"{_input(environment, column)} was {value:g}, outside {low[column]:g} to "
             f"{high[column]:g}; widen its bounds, or clip it.",
         )
-    return Finding(_BOUNDS, True, f"In {len(seen):,} observations.")
+    return CheckResult(_BOUNDS, True, f"In {len(seen):,} observations.")
 
 
-def _same(environment: Environment, first: History, second: History) -> Finding:
+def _same(environment: Environment, first: History, second: History) -> CheckResult:
     for number, ((step, metrics), (again, others)) in enumerate(zip(first, second, strict=True)):
         inputs = np.argwhere(step.observations != again.observations)
         differences = {
@@ -97,13 +99,13 @@ def _same(environment: Environment, first: History, second: History) -> Finding:
             "A metric": metrics != others,
         }
         for what in filter(differences.get, differences):
-            return Finding(
+            return CheckResult(
                 _REPEATS,
                 False,
                 f"{what} differed at step {number}; draw all chance from game.rng, and keep "
                 "nothing in the class or the module.",
             )
-    return Finding(_REPEATS, True, f"For {len(first)} steps of {GAMES} games.")
+    return CheckResult(_REPEATS, True, f"For {len(first)} steps of {GAMES} games.")
 
 
 def _input(environment: Environment, column: int) -> str:

@@ -65,7 +65,7 @@ _ADAPTERS = {
 BUILT_INS = {
     "idle": BuiltIn("never moves", "controllers.baselines:Idle"),
     "random": BuiltIn("a random action every tick", "controllers.baselines:Random"),
-    "strafe": BuiltIn("steps right while a rocket flies", "controllers.baselines:Strafe"),
+    "strafe": BuiltIn("steps right while a rocket flies", "controllers.baselines:StrafeRight"),
     "q-learning": BuiltIn(
         "Q-learning on the thesis's 13 states",
         "controllers.thesis.qlearning:QLearning",

@@ -26,7 +26,7 @@ AGENTS = 3
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     """The outcome of one check."""
 
     check: str
@@ -39,7 +39,7 @@ class _Breach(Exception):
     """A check has failed."""
 
 
-def check(spec: Spec, problem: Problem, seed: int = 0) -> Iterator[Finding]:
+def check(spec: Spec, problem: Problem, seed: int = 0) -> Iterator[CheckResult]:
     """The findings, one by one. Raises if there is no such controller."""
     spec.check()
     trial = _Trial(spec, problem, seed)
@@ -53,7 +53,7 @@ def check(spec: Spec, problem: Problem, seed: int = 0) -> Iterator[Finding]:
     yield _find("time per tick", trial.time_per_tick, valid.passed)
 
 
-def next_finding(findings: Iterator[Finding], timeout: float) -> Finding | None:
+def next_finding(findings: Iterator[CheckResult], timeout: float) -> CheckResult | None:
     """Runs the next check, and ends the whole process if that takes too long."""
 
     def give_up() -> None:
@@ -70,15 +70,15 @@ def next_finding(findings: Iterator[Finding], timeout: float) -> Finding | None:
         watchdog.cancel()
 
 
-def _find(name: str, attempt: Callable[[], str], possible: bool | None) -> Finding:
+def _find(name: str, attempt: Callable[[], str], possible: bool | None) -> CheckResult:
     if not possible:
-        return Finding(name, None, "Mend the failure above first.")
+        return CheckResult(name, None, "Mend the failure above first.")
     try:
-        return Finding(name, True, attempt())
+        return CheckResult(name, True, attempt())
     except (_Breach, ControllerError) as error:
-        return Finding(name, False, str(error))
+        return CheckResult(name, False, str(error))
     except (Exception, SystemExit) as error:
-        return Finding(name, False, f"{type(error).__name__}: {error}{_place(error)}")
+        return CheckResult(name, False, f"{type(error).__name__}: {error}{_place(error)}")
 
 
 def _place(error: BaseException) -> str:

@@ -39,7 +39,7 @@ class EngineError(Quake2Error):
     """The engine ended or stalled. The message names the stage and ends with the engine's log."""
 
 
-class Engine:
+class EngineProcess:
     """A running server. With `humans`, it serves their packets between requests."""
 
     def __init__(

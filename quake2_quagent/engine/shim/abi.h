@@ -17,7 +17,10 @@ enum { EFFECT_GIB = 2, TO_VISIBLE = 2, HIDDEN = 1, STATUS_BAR = 5, ITEM_CHANNEL 
 enum { MAX_MODELS = 256, MAX_LEVEL_EDICTS = 1024, EYE_HEIGHT = 22, CROUCHED_EYE_HEIGHT = -2 };
 enum { LAYOUT = 4 }; /* the first byte of a message that holds the game's scoreboard */
 enum { FIRST_SKIN = 1312, MAX_STATUS_BAR = 1024 }; /* among the strings that clients are sent */
-enum { FIRST_WEAPON = 7, LAST_WEAPON = 17 }; /* places in the inventory */
+
+/* Places in the inventory. */
+enum { BODY_ARMOUR = 1, COMBAT_ARMOUR, JACKET_ARMOUR, POWER_SCREEN = 5, POWER_SHIELD };
+enum { FIRST_WEAPON = 7, SHOTGUN, SUPER_SHOTGUN, MACHINEGUN, CHAINGUN, RAILGUN = 16, LAST_WEAPON };
 
 /* The first two bytes of a message that shows an explosion. */
 enum { TEMPORARY_ENTITY = 3 };

@@ -105,26 +105,12 @@ static void unicast(Edict *to, int reliable) {
     else engine.unicast(to, reliable);
 }
 
-/* A shot is a trace that skips the shooter or his projectile. An explosion then traces from the
-   projectile to the very origin of each entity that it may hurt. */
-static void note_attack(const Edict *source, const float *end, int mask, const Trace *found) {
-    int attacker = slot_of(source) ? slot_of(source) : slot_of(source->owner);
-    if (!attacker) return;
-    if (mask & CONTENTS_CORPSE) {
-        if (slot_of(found->hit)) slots[slot_of(found->hit)].attacker = attacker;
-    } else if (mask == MASK_WALLS && !slot_of(source)) {
-        uintptr_t offset = (uintptr_t)end - (uintptr_t)edict(0)->origin;
-        if (offset % game->edict_size == 0 && offset / game->edict_size <= (size_t)slot_count)
-            slots[offset / game->edict_size].attacker = attacker;
-    }
-}
-
 static Trace trace(const float *start, const float *mins, const float *maxs, const float *end,
                    Edict *skip, int mask) {
     /* This is how an arriving player looks for bodies to telefrag. He finds none. */
     if (start == end && !skip && mask == MASK_MOVEMENT) mask &= ~CONTENTS_BODY;
     Trace found = engine.trace(start, mins, maxs, end, skip, mask);
-    if (skip && mask != MASK_MOVEMENT) note_attack(skip, end, mask, &found);
+    if (skip) note_trace(skip, start, end, mask, &found);
     return found;
 }
 

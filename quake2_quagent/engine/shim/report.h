@@ -26,8 +26,10 @@ static void report_player(int n) {
     int was_out = slot->was_out;
     slot->was_out = dead || spectator;
     if (was_out && !slot->was_out) slot->life = ++lives;
+    /* With power armour on, the status bar shows its cells in place of the armour. */
+    const int16_t *owned = slot->inventory;
     if (!slot->inventory_known || slot->known_ammunition != state->stats[STAT_AMMUNITION] ||
-        (was_out && !slot->was_out))
+        (was_out && !slot->was_out) || owned[POWER_SCREEN] || owned[POWER_SHIELD])
         read_inventory(player, slot);
     PlayerReport *report = &shared->players[shared->player_count++];
     *report = (PlayerReport){
@@ -42,7 +44,9 @@ static void report_player(int n) {
         .human = n <= human_slots,
         .spectator = spectator,
         .frags = slot->earlier_frags + state->stats[STAT_FRAGS],
-        .armour = state->stats[STAT_ARMOUR],
+        .armour = owned[POWER_SCREEN] || owned[POWER_SHIELD]
+                      ? owned[BODY_ARMOUR] + owned[COMBAT_ARMOUR] + owned[JACKET_ARMOUR]
+                      : state->stats[STAT_ARMOUR],
         .weapon = slot->was_out ? KIND_NOTHING : weapon_of(player),
         .ammunition = state->stats[STAT_AMMUNITION],
         .gun_frame = state->gun_frame,

@@ -21,6 +21,7 @@
 #include "wire.h"
 #include "channel.h"
 #include "state.h"
+#include "credit.h"
 #include "imports.h"
 #include "report.h"
 #include "sight.h"

@@ -11,7 +11,7 @@ from bridge.cli import (
     demo,
     doctor,
     engine,
-    lab,
+    papers,
     play,
     plugins,
     quagent,
@@ -42,8 +42,8 @@ app.command()(train.train)
 app.command()(run.run)
 app.command()(play.play)
 app.command()(replay.replay)
-app.command()(lab.analyse)
-app.command()(lab.reproduce)
+app.command()(papers.analyse)
+app.command()(papers.reproduce)
 app.command()(doctor.doctor)
 app.add_typer(plugins.app, name="controllers")
 app.add_typer(tasks.app, name="tasks")

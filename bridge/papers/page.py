@@ -31,12 +31,15 @@ class Marked(str):
     tone: str
 
     def __new__(cls, text: str, tone: str) -> "Marked":
+        """The text, in that tone."""
         marked = super().__new__(cls, text)
         marked.tone = tone
         return marked
 
 
 class Page:
+    """An HTML page that is built up from top to bottom."""
+
     def __init__(self, title: str) -> None:
         self._title = title
         self._parts: list[str] = []
@@ -47,12 +50,15 @@ class Page:
         self._parts = self._chapters.setdefault(title, [])
 
     def section(self, title: str) -> None:
+        """Adds a heading."""
         self._parts.append(f"<h3>{escape(title)}</h3>")
 
     def text(self, paragraph: str) -> None:
+        """Adds a paragraph."""
         self._parts.append(f"<p>{escape(paragraph)}</p>")
 
     def figure(self, png: bytes, caption: str) -> None:
+        """Adds a picture, inside the file itself."""
         source = "data:image/png;base64," + base64.b64encode(png).decode()
         self._parts.append(
             f'<figure><img src="{source}" alt="{escape(caption)}">'
@@ -62,6 +68,7 @@ class Page:
     def table(
         self, header: Sequence[str], rows: Iterable[Sequence[str]], caption: str = ""
     ) -> None:
+        """Adds a table of texts."""
         lines = ["".join(f"<th>{escape(name)}</th>" for name in header)]
         lines += ("".join(map(_cell, row)) for row in rows)
         body = "\n".join(f"<tr>{line}</tr>" for line in lines)
@@ -70,6 +77,7 @@ class Page:
         )
 
     def write(self, path: Path) -> None:
+        """Saves the page, with a link to each chapter."""
         titles = [(i, escape(title)) for i, title in enumerate(self._chapters) if title]
         links = " ".join(f'<a href="#part-{i}">{title}</a>' for i, title in titles)
         lines = [

@@ -22,7 +22,7 @@ from bridge.dodge.task import dodge_problem
 from bridge.lab.job import Job
 from controllers import Spec
 from scripts.benchmarks.planner_tasks import TASKS, earnings
-from scripts.benchmarks.planner_worlds import CHANGED, Variant, ceiling
+from scripts.benchmarks.planner_worlds import CHANGED, MockVariant, ceiling
 
 SEEDS = range(1_000_000, 1_000_200)  # the parameters were chosen on seeds below 10,000
 BASIC = ("direct", "yd", "yzd")
@@ -86,7 +86,7 @@ def tasks() -> None:
 
 def hour() -> None:
     """Where each learner ends after an hour of yzd."""
-    long = Variant(rules={"duration": 3600})
+    long = MockVariant(rules={"duration": 3600})
     rows = [[name, cell(long.run(Spec(name), "yzd", SEEDS[:5]))] for name in RIVALS]
     print_table(["controller", "yzd"], rows, "An hour on the mock, 5 runs")
 

@@ -9,7 +9,7 @@ from controllers import Problem, Spec
 from controllers.problem import Floats, Integers, Status
 
 
-class Task:
+class ToyTask:
     """`state` has a row for each agent, and is also what the agent sees."""
 
     problem: Problem
@@ -29,7 +29,7 @@ class Task:
         raise NotImplementedError
 
 
-class Bandit(Task):
+class Bandit(ToyTask):
     """Of four arms, the one with the largest input pays 1. Chance earns 0.25 a step."""
 
     problem = Problem((-1.0,) * 4, (1.0,) * 4, 4)
@@ -41,7 +41,7 @@ class Bandit(Task):
         return rewards, 0 * rewards
 
 
-class Catch(Task):
+class Catch(ToyTask):
     """A paddle under a falling ball, on 7 columns: 1 for a catch and -1 for a miss, in 9 steps."""
 
     problem = Problem((0.0, 0.0, 0.0), (6.0, 9.0, 6.0), 3)
@@ -60,7 +60,7 @@ class Catch(Task):
         return (height == 0) * np.where(ball == paddle, 1.0, -1.0), 1.0 * (height == 0)
 
 
-class Corridor(Task):
+class Corridor(ToyTask):
     """Left or right; the only reward is 1 at the far end, 11 steps away."""
 
     problem = Problem((0.0,), (11.0,), 2)
@@ -73,7 +73,7 @@ class Corridor(Task):
         return arrived, arrived
 
 
-class Answer(Task):
+class Answer(ToyTask):
     """Answering a cue with its own number pays 1, on the last of 5 steps: a countdown misleads."""
 
     problem = Problem((0.0, 0.0), (2.0, 5.0), 3)
@@ -89,7 +89,7 @@ class Answer(Task):
         return over * (actions == self.state[:, 0]), over
 
 
-class Pole(Task):
+class Pole(ToyTask):
     """Push a cart to keep its pole up (Barto, Sutton and Anderson 1983); a fall costs 1."""
 
     problem = Problem((-2.4, -3.0, -0.21, -3.0), (2.4, 3.0, 0.21, 3.0), 2)
@@ -109,7 +109,7 @@ class Pole(Task):
         return -fallen, fallen
 
 
-class Walk(Task):
+class Walk(ToyTask):
     """Turn left, turn right or walk to a goal, for 1. To spin makes the bearing count down."""
 
     problem = Problem((-180.0, 0.0), (180.0, 800.0), 3)
@@ -138,7 +138,7 @@ class Walk(Task):
 TASKS = {task.__name__.lower(): task for task in (Bandit, Catch, Corridor, Answer, Pole, Walk)}
 
 
-def earnings(controller: Spec, kind: type[Task], seeds: Sequence[int], ticks: int) -> Floats:
+def earnings(controller: Spec, kind: type[ToyTask], seeds: Sequence[int], ticks: int) -> Floats:
     """The reward of each tick and agent, under the conventions of a vector session."""
     task, learner = kind(len(seeds), seeds[0]), controller.build(kind.problem, seeds)
     rewards, status = np.zeros((ticks + 1, len(seeds))), np.full(len(seeds), Status.FIRST.value)

@@ -20,7 +20,7 @@ from controllers.problem import Floats, Integers
 
 
 @dataclass(frozen=True)
-class Variant:
+class MockVariant:
     """A change to the mock, its rules or what the learner is told."""
 
     physics: dict[str, float] = field(default_factory=dict)
@@ -74,30 +74,30 @@ class Variant:
 
 
 CHANGED = {
-    "rockets at 900": Variant({"rocket_speed": 900}),
-    "rockets at 2500": Variant({"rocket_speed": 2500}),
-    "range 600": Variant(rules={"range": 600}),
-    "range 3000": Variant(rules={"range": 3000}),
-    "slow body": Variant({"speed": 200, "acceleration": 1000}),
-    "fast body": Variant({"speed": 800, "acceleration": 6000}),
-    "slippery floor": Variant({"friction": 2}),
-    "radius 12": Variant({"radius": 12}),
-    "radius 60": Variant({"radius": 60}),
-    "irregular firing": Variant(rules={"interval": 3, "jitter": 3}),
-    "some rockets overlap": Variant(rules={"interval": 1.5, "jitter": 1.5}),
-    "all rockets overlap": Variant(rules={"interval": 0.8, "jitter": 0.1}),
-    "shuffled and mirrored": Variant(shuffled=True),
-    "noise 2%": Variant(noise=0.02),
-    "noise 5%": Variant(noise=0.05),
-    "noise 10%": Variant(noise=0.1),
-    "noise 10%, rockets at 2500": Variant({"rocket_speed": 2500}, noise=0.1),
-    "late penalty": Variant(rules={"late_penalty": 1}),
-    "late action": Variant(late_action=True),
-    "late action, reported": Variant(late_action=True, told=True),
-    "eight actions": Variant(actions=8),
-    "period 0.05": Variant(period=0.05),
-    "period 0.25": Variant(period=0.25),
-    "several at once": Variant(
+    "rockets at 900": MockVariant({"rocket_speed": 900}),
+    "rockets at 2500": MockVariant({"rocket_speed": 2500}),
+    "range 600": MockVariant(rules={"range": 600}),
+    "range 3000": MockVariant(rules={"range": 3000}),
+    "slow body": MockVariant({"speed": 200, "acceleration": 1000}),
+    "fast body": MockVariant({"speed": 800, "acceleration": 6000}),
+    "slippery floor": MockVariant({"friction": 2}),
+    "radius 12": MockVariant({"radius": 12}),
+    "radius 60": MockVariant({"radius": 60}),
+    "irregular firing": MockVariant(rules={"interval": 3, "jitter": 3}),
+    "some rockets overlap": MockVariant(rules={"interval": 1.5, "jitter": 1.5}),
+    "all rockets overlap": MockVariant(rules={"interval": 0.8, "jitter": 0.1}),
+    "shuffled and mirrored": MockVariant(shuffled=True),
+    "noise 2%": MockVariant(noise=0.02),
+    "noise 5%": MockVariant(noise=0.05),
+    "noise 10%": MockVariant(noise=0.1),
+    "noise 10%, rockets at 2500": MockVariant({"rocket_speed": 2500}, noise=0.1),
+    "late penalty": MockVariant(rules={"late_penalty": 1}),
+    "late action": MockVariant(late_action=True),
+    "late action, reported": MockVariant(late_action=True, told=True),
+    "eight actions": MockVariant(actions=8),
+    "period 0.05": MockVariant(period=0.05),
+    "period 0.25": MockVariant(period=0.25),
+    "several at once": MockVariant(
         {"rocket_speed": 1000, "radius": 35},
         {"interval": 3, "jitter": 3, "late_penalty": 1},
         noise=0.03,

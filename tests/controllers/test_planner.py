@@ -13,7 +13,7 @@ from controllers import ControllerError, Problem, Spec, Status
 from controllers.planner.common import median
 from scripts.benchmarks.planner import overall
 from scripts.benchmarks.planner_tasks import TASKS, Answer, Walk, earnings
-from scripts.benchmarks.planner_worlds import CHANGED, Variant, ceiling
+from scripts.benchmarks.planner_worlds import CHANGED, MockVariant, ceiling
 from tests.quake2_quagent.support import require_quake2
 
 PLANNER, SARN = Spec("planner"), Spec("sarn-40")
@@ -53,11 +53,13 @@ def babble(planner, ticks, size):
     ("name", "target"), [("direct", 0.9), ("yd", 0.9), ("yzd", 0.83), ("flip", 1.18)]
 )
 def test_it_reaches_its_target_and_stays_under_the_ceiling(name, target):
-    assert target <= overall(Variant().run(PLANNER, name, SEEDS)) < overall(ceiling(name, SEEDS))
+    assert (
+        target <= overall(MockVariant().run(PLANNER, name, SEEDS)) < overall(ceiling(name, SEEDS))
+    )
 
 
 def test_it_learns_to_catch_what_it_dodged():
-    ours, idle = (Variant().run(spec, "catch", SEEDS) for spec in (PLANNER, Spec("idle")))
+    ours, idle = (MockVariant().run(spec, "catch", SEEDS) for spec in (PLANNER, Spec("idle")))
     assert overall(ours) > overall(idle)
 
 
@@ -76,7 +78,7 @@ def test_one_freak_reward_does_not_make_hits_look_harmless():
 
 
 def test_a_long_sidestep_is_not_taken_for_the_countdown():
-    scores = Variant(period=0.025, noise=0.03).run(PLANNER, "yzd", SEEDS[:6])
+    scores = MockVariant(period=0.025, noise=0.03).run(PLANNER, "yzd", SEEDS[:6])
     assert overall(scores) > 0.75
 
 

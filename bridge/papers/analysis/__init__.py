@@ -1,1 +1,1 @@
-"""Explains a recorded SARN session, as chapter 6 of Pacovský (2005) does."""
+"""Explains a recorded session: any controller's behaviour, and SARN from the inside too."""

@@ -14,6 +14,8 @@ _CONSTANT = 1e-12
 
 @dataclass(frozen=True)
 class Fit:
+    """Each stimulus as a linear function of the inputs."""
+
     inputs: list[int]
     """Those that were not left out."""
     coefficients: Floats
@@ -26,6 +28,8 @@ class Fit:
 
 
 class Regression:
+    """The sums that a `Fit` is made from."""
+
     def __init__(self, inputs: int, stimuli: int) -> None:
         self._inputs = inputs
         self._rows: list[Floats] = []
@@ -41,6 +45,7 @@ class Regression:
             self._absorb()
 
     def fit(self) -> Fit:
+        """The best fit to all the ticks so far."""
         self._absorb()
         inputs, means = self._inputs, self._sums / self._count
         covariances = self._products / self._count - np.outer(means[:inputs], means)

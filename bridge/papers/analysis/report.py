@@ -1,164 +1,46 @@
-"""An analysis, written out."""
+"""An analysis, from the recording to the page."""
 
-import numpy as np
+import contextlib
+from pathlib import Path
 
-from bridge.dodge.codec import score_of
-from bridge.lab import style
-from bridge.papers.analysis import figures
-from bridge.papers.analysis.figures import MOST_INPUTS, THRESHOLD
-from bridge.papers.analysis.regression import Fit
-from bridge.papers.analysis.trace import Trace
+from bridge.errors import BridgeError
+from bridge.papers.analysis import behaviour, sarn
+from bridge.papers.analysis.trace import is_sarn, trace
+from bridge.papers.analysis.transcript import Transcript, read_transcript
 from bridge.papers.page import Page
-from controllers.problem import Floats
-
-MOST_ACTIONS = 8
-MOST_STIMULI = 10
-FEWEST_STIMULI = 4
-MOST_ROWS = 200
-GOOD_FIT = 0.25
-"""The largest error at which the thesis reads a regression's coefficients."""
+from bridge.papers.progress import ShowProgress
+from controllers import Spec
 
 
-def explain(trace: Trace, page: Page) -> None:
-    sizes = np.abs(trace.change)
-    important = int((sizes > THRESHOLD).any(axis=0).sum())
-    actions = _largest(sizes.max(axis=1), MOST_ACTIONS)
-    stimuli = _largest(sizes.max(axis=0), min(MOST_STIMULI, max(FEWEST_STIMULI, important)))
-    _behaviour(trace, page)
-
-    page.section("Stimuli over time")
-    page.figure(
-        figures.all_stimuli(trace),
-        "The inputs, scaled to run from −1 to 1, and the activity of every stimulus, late in the "
-        "session (the thesis's figure 6.1).",
-    )
-
-    page.section("Weight development")
-    if len(actions) < len(trace.actions):
-        page.text(f"The figures show the {len(actions)} actions whose weights changed most.")
-    page.figure(
-        figures.all_weights(trace, actions),
-        "How far each weight has moved since the recording began (figure 6.2)."
-        + (" Triangles mark changes of health." if trace.hits else ""),
-    )
-    _important_weights(trace, page, actions)
-    page.figure(
-        figures.chosen_weights(trace, actions, stimuli),
-        f"The weights of the {len(stimuli)} stimuli that changed most; "
-        "the important ones are bold (figures 6.4 to 6.6).",
-    )
-
-    page.section("What the stimuli stand for")
-    page.figure(
-        figures.chosen_stimuli(trace, stimuli),
-        "The activity of the same stimuli, below the inputs and the action chosen (figure 6.7).",
-    )
-    _regression(trace, page, stimuli)
-    if (weights := trace.input_weights()) is None:
-        page.text("These stimuli come from no echo state network, so there are no input weights.")
-    else:
-        page.figure(
-            figures.input_weights(trace, weights, stimuli),
-            "The network's weights from the inputs to the same stimuli. A stimulus without any "
-            "hears of the inputs only through other nodes (figure 6.8).",
-        )
+def analyse(
+    recording: Path, out: Path, controller: Spec | None, agent: int, progress: ShowProgress
+) -> list[str]:
+    """Writes the page to `out`, and returns its main findings."""
+    if not recording.is_file():
+        raise BridgeError(f"There is no recording {recording}; make one with serve --record DIR.")
+    if out.suffix.lower() not in (".html", ".htm") or (out.exists() and out.samefile(recording)):
+        raise BridgeError(f"{out} is no name for the page; give --out a new one, ending in .html.")
+    with progress("reading", recording.stat().st_size) as advance:
+        transcript = read_transcript(recording, agent, advance)
+    page = Page(f"An analysis of the session {transcript.setup.name}")
+    findings = explain(recording, transcript, page, controller, progress)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    page.write(out)
+    return findings
 
 
-def headline(trace: Trace) -> str:
-    important = np.abs(trace.change) > THRESHOLD
-    return (
-        f"{important.sum()} of {important.size} weights changed by more than {THRESHOLD}; "
-        f"they belong to {important.any(axis=0).sum()} of the {important.shape[1]} stimuli."
-    )
-
-
-def _largest(values: Floats, count: int) -> list[int]:
-    return sorted(np.argsort(-values, kind="stable")[:count].tolist())
-
-
-def _behaviour(trace: Trace, page: Page) -> None:
-    setup, score = trace.session.setup, score_of(trace.session.codec)
-    facts = {
-        "controller": setup.controller + (" (frozen)" if setup.frozen else ""),
-        "engine": setup.hello.engine,
-        "experiment": setup.hello.experiment,
-        "seed": str(setup.seed),
-        "ticks": str(trace.ticks),
-        "agent": None if trace.dodging else f"{trace.agent} of {setup.hello.agents}",
-    }
-    if score:
-        facts["game time"] = f"{trace.time:.0f} s"
-        facts["shots (hits)"] = f"{score.overall.shots:.0f} ({score.overall.hits:.0f})"
-        if score.overall.fitness is not None:
-            facts["overall fitness"] = f"{score.overall.fitness:.3f}"
-    shown = {name: fact for name, fact in facts.items() if fact}
-    page.section("The session")
-    page.table(list(shown), [list(shown.values())])
-    if score and trace.session.earlier_ticks:
-        page.text("Shots and fitness are those of the last of the session's experiments.")
-    if trace.notice:
-        page.text(trace.notice)
-    if trace.earlier_sessions:
-        page.text(
-            f"The file holds {trace.earlier_sessions + 1} separate sessions of this name, "
-            "and this is the last."
-        )
-    if score and score.windows:
-        colour = style.colours([setup.controller])[setup.controller]
-        page.figure(figures.fitness(score, colour), "Fitness, the product of D and A.")
-
-
-def _important_weights(trace: Trace, page: Page, actions: list[int]) -> None:
-    page.section("Important weights")
-    page.text(f"A weight's importance is how far it has moved, either way. {headline(trace)}")
-    page.figure(
-        figures.importance(trace, actions),
-        f"The importance of each weight, and the threshold of {THRESHOLD} (figure 6.3).",
-    )
-    change, weights = trace.change, trace.weights
-    sizes = np.abs(change[actions]).max(axis=0)
-    if listed := [s for s in _largest(sizes, MOST_ROWS) if sizes[s] > THRESHOLD]:
-
-        def cell(action: int, stimulus: int) -> str:
-            moved, end = change[action, stimulus], weights[action, stimulus]
-            return f"{moved:+.2f} to {end:.2f}" if abs(moved) > THRESHOLD else ""
-
-        page.table(
-            ["stimulus", *(trace.actions[action] for action in actions)],
-            ([str(s), *(cell(action, s) for action in actions)] for s in listed),
-            "The change in each important weight, and where it ended"
-            + (
-                f" (the first {MOST_ROWS} stimuli by importance)."
-                if listed[MOST_ROWS - 1 :]
-                else "."
-            ),
-        )
-
-
-def _regression(trace: Trace, page: Page, stimuli: list[int]) -> None:
-    fit = trace.regression.fit()
-    columns = _largest(fit.influence[stimuli].sum(axis=0), MOST_INPUTS)
-    names = [trace.inputs[i] for i in fit.inputs]
-    caption = (
-        "Linear regression of each stimulus on the scaled inputs (table 6.1). "
-        "The error is the share of its variance that is left unexplained."
-    )
-    if left_out := [name for name in trace.inputs if name not in names]:
-        caption += f" Left out, as constant or implied by other inputs: {', '.join(left_out)}."
-    rows = []
-    for stimulus in stimuli:
-        error = fit.errors[stimulus]
-        numbers = *fit.coefficients[stimulus, columns], fit.constants[stimulus], error
-        texts = ("-" if np.isnan(number) else f"{number:z.2f}" for number in numbers)
-        rows.append([str(stimulus), *texts, _drivers(fit, stimulus, names)])
-    header = ["stimulus", *(names[column] for column in columns), "constant", "error", "driven by"]
-    page.table(header, rows, caption)
-
-
-def _drivers(fit: Fit, stimulus: int, names: list[str]) -> str:
-    if np.isnan(fit.errors[stimulus]):
-        return "nothing: it is constant"
-    if fit.errors[stimulus] > GOOD_FIT:
-        return "unclear"
-    influence = fit.influence[stimulus]
-    return ", ".join(names[i] for i in np.flatnonzero(influence >= influence.max() / 2))
+def explain(
+    recording: Path,
+    transcript: Transcript,
+    page: Page,
+    controller: Spec | None = None,
+    progress: ShowProgress = lambda *_: contextlib.nullcontext(lambda _: None),
+) -> list[str]:
+    """Adds the analysis to a page, and returns its main findings. Only SARN is replayed."""
+    findings = [behaviour.describe(transcript, page)]
+    if is_sarn(transcript.setup.controller):
+        with progress("replaying", recording.stat().st_size) as advance:
+            inside = trace(recording, controller, transcript.agent, advance)
+        sarn.describe(inside, page)
+        findings += filter(None, [sarn.headline(inside), inside.notice])
+    return findings

@@ -10,10 +10,10 @@ import numpy as np
 from bridge.daemon.replay import Replayed, replay
 from bridge.daemon.session import Session
 from bridge.dodge.codec import DodgeCodec
-from bridge.dodge.wire import ACTIONS
 from bridge.errors import BridgeError
 from bridge.papers.analysis.regression import Regression
 from controllers import Spec, Status
+from controllers.loading import catalogue
 from controllers.problem import Floats
 from controllers.thesis.sarn import Sarn
 from controllers.thesis.stimulants import EchoStateNetwork
@@ -25,8 +25,11 @@ _MOST_SNAPSHOTS = 1024
 
 
 class Moment(NamedTuple):
+    """One tick, as SARN saw and answered it."""
+
     time: float
     action: int
+    """Its first part."""
     inputs: Floats
     """Scaled to [-1, 1], as an echo state network gets them."""
     stimuli: Floats
@@ -41,8 +44,8 @@ class Trace:
         self.dodging = isinstance(session.codec, DodgeCodec)
         problem, weights = session.setup.problem, self._learner.weights[agent]
         self.inputs = problem.names or tuple(f"input {i}" for i in range(problem.inputs))
-        numbered = tuple(f"action {i}" for i in range(sum(problem.discrete)))
-        self.actions = ACTIONS[: sum(problem.discrete)] if self.dodging else numbered
+        names = session.codec.choice_names()
+        self.actions = [f"action {name}" if name.isdigit() else name for name in names]
         self.regression = Regression(problem.inputs, weights.shape[1])
         self.ticks = 0
         self.time = 0.0
@@ -50,7 +53,6 @@ class Trace:
         """When health changed."""
         self.close_up: list[Moment] = []
         """The latest stretch in which a rocket flew."""
-        self.earlier_sessions = 0
         self.notice = ""
         """What to tell the user, if the learner has been changed since the recording."""
         self._snapshots: list[tuple[float, Floats]] = [(0.0, weights.copy())]
@@ -59,7 +61,7 @@ class Trace:
         self._last_rocket = -_AFTERMATH
         self._clock = self._health = 0.0
         low, high = np.array(problem.low), np.array(problem.high)
-        self._centre, self._reach = (high + low) / 2, (high - low) / 2
+        self._centre, self._reach = (high + low) / 2, np.where(high > low, (high - low) / 2, 1)
 
     @property
     def _learner(self) -> Sarn:
@@ -82,6 +84,7 @@ class Trace:
         return np.array(times), np.array(weights)
 
     def input_weights(self) -> Floats | None:
+        """The echo state network's, if the stimuli come from one."""
         stimulant = self._learner.stimulant
         if isinstance(stimulant, EchoStateNetwork):
             return stimulant.input_weights(self.agent)
@@ -94,7 +97,8 @@ class Trace:
         inputs = (observation - self._centre) / self._reach
         stimuli = learner.stimulant.stimuli[self.agent].copy()
         self.regression.add(np.concatenate((inputs, stimuli)))
-        self._recent.append(Moment(self.time, learner.actions.item(self.agent), inputs, stimuli))
+        action = np.ravel(learner.actions[self.agent]).item(0)
+        self._recent.append(Moment(self.time, action, inputs, stimuli))
         if self.dodging and observation[0]:
             self._last_rocket = self.ticks
         elif self.ticks == self._last_rocket + _AFTERMATH:
@@ -106,6 +110,7 @@ class Trace:
                 self._stride *= 2
 
     def finish(self) -> None:
+        """Settles `close_up`, after the last tick."""
         if len(self.close_up) < CLOSE_UP or self.ticks < self._last_rocket + _AFTERMATH:
             self.close_up = list(self._recent)
 
@@ -123,18 +128,24 @@ class Trace:
         return np.asarray(task.observations[0])
 
 
+def is_sarn(controller: str) -> bool:
+    """Whether a recording's controller is one that can be traced. This runs none of its code."""
+    built_in = catalogue.find(Spec.parse(controller).name)
+    return built_in is not None and built_in.learner == f"{Sarn.__module__}:{Sarn.__name__}"
+
+
 def trace(
     path: Path,
     controller: Spec | None = None,
     agent: int = 0,
     advance: Callable[[float], None] = lambda _: None,
 ) -> Trace:
-    """Of the file's last session, should its name have been used more than once.
+    """That of the file's last session, which must be a SARN's and have that agent.
 
     `advance` is told of the bytes that have been replayed.
     """
     latest: Trace | None = None
-    sessions, ticks = set(), 0
+    ticks = 0
     for step in replay(path, controller):
         if not isinstance(step, Replayed):
             if latest and latest.session.setup.id == step.setup.id:
@@ -142,7 +153,6 @@ def trace(
             else:
                 usable = isinstance(step.controller, Sarn) and agent < step.setup.hello.agents
                 latest = Trace(step, agent) if usable else None
-            sessions.add(step.setup.id)
             session, ticks = step, step.ticks
         elif latest and step.differs:
             raise BridgeError(
@@ -154,15 +164,6 @@ def trace(
             latest.notice = step.notice if step.outdated else latest.notice
             ticks = session.ticks
             advance(len(step.recorded.message) + len(step.reply))
-    if not isinstance(session.controller, Sarn):
-        raise BridgeError(
-            f"{path} was recorded with {session.setup.controller!r}, and only SARN can be "
-            "analysed; record a session of sarn-hand or sarn-N."
-        )
-    if latest is None:
-        raise BridgeError(f"--agent must be from 0 to {session.setup.hello.agents - 1} for {path}.")
-    if latest.ticks < 2:
-        raise BridgeError(f"{path} holds too few ticks to analyse; record a longer session.")
-    latest.earlier_sessions = len(sessions) - 1
+    assert latest
     latest.finish()
     return latest

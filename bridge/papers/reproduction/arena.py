@@ -31,23 +31,27 @@ def title(controller: str) -> str:
 
 
 @dataclass(frozen=True)
-class Results:
+class Measurements:
     """The figures are arrays with a value for each run."""
 
     batch: Batch
 
     def cell(self, experiment: str, controller: str) -> Cell:
+        """The runs of a controller in an experiment."""
         cell = self.batch.find(experiment, str(Spec.parse(controller)))
         assert cell, f"{controller} has not played {experiment}"
         return cell
 
     def overall(self, experiment: str, controller: str) -> Floats:
+        """The fitness of the whole run."""
         return summary.figures(self.cell(experiment, controller), "overall")
 
     def final(self, experiment: str, controller: str) -> Floats:
+        """The fitness of the last 20 seconds."""
         return summary.figures(self.cell(experiment, controller), "final")
 
     def between(self, experiment: str, controller: str, start: int, end: int) -> Floats:
+        """The mean fitness from second `start` to second `end`."""
         windows = summary.windows(self.cell(experiment, controller))
         means: Floats = windows[:, start // WINDOW : end // WINDOW].mean(axis=1)
         return means

@@ -16,8 +16,8 @@ from bridge.papers.reproduction.arena import (
     RANDOM,
     SARN_40,
     STRAFE,
+    Measurements,
     Q,
-    Results,
     title,
 )
 from bridge.papers.reproduction.bench import Bench
@@ -42,21 +42,23 @@ _LATE = " late"
 
 
 def on_the_mock(bench: Bench, report: Report) -> None:
+    """Adds chapters 3 and 4 to the report."""
     jobs = [Job("mock", NAMED[name], Spec(column)) for name in BASIC for column in _COLUMNS]
     for name in BASIC:
         jobs.append(Job("mock", replace(NAMED[name], name=name + _LATE, late_penalty=1), Spec(Q)))
-    results = Results(bench.play("thesis, chapters 3 and 4", jobs, bench.scale.runs))
+    results = Measurements(bench.play("thesis, chapters 3 and 4", jobs, bench.scale.runs))
     _q_learning(results, report)
     _sarn(results, report)
 
 
 def on_quake2(bench: Bench, report: Report, folder: Path | None) -> None:
+    """Adds table 4.1, as measured in the real Quake II."""
     jobs = [
         Job("quake2", NAMED[name], Spec(column), launch=Launch(folder))
         for name in BASIC
         for column in _COLUMNS
     ]
-    results = Results(bench.play("Quake II", jobs, bench.scale.quake2_runs))
+    results = Measurements(bench.play("Quake II", jobs, bench.scale.quake2_runs))
     report.table(
         ["experiment", *map(title, _COLUMNS)],
         ([name, *(results.both(name, column) for column in _COLUMNS)] for name in BASIC),
@@ -81,7 +83,7 @@ def _printed(controller: str, row: int) -> str:
 
 
 def _matches(
-    results: Results, controller: str, tolerance: float = TOLERANCE, timing: str = ""
+    results: Measurements, controller: str, tolerance: float = TOLERANCE, timing: str = ""
 ) -> Iterator[Check]:
     for row, name in enumerate(BASIC):
         ours = results.overall(name + timing, controller)
@@ -91,7 +93,7 @@ def _matches(
             yield near(f"{name}, final", ours, FINAL[controller][row], tolerance)
 
 
-def _q_learning(results: Results, report: Report) -> None:
+def _q_learning(results: Measurements, report: Report) -> None:
     report.section("Q-learning (chapter 3)")
     report.text(
         "The thesis leaves open whether a hit's penalty comes with the first tick that shows no "
@@ -128,7 +130,7 @@ def _q_learning(results: Results, report: Report) -> None:
     report.judge("thesis 3.3", _q_claims(results))
 
 
-def _q_claims(results: Results) -> dict[str, Iterator[Check]]:
+def _q_claims(results: Measurements) -> dict[str, Iterator[Check]]:
     def improvement(name: str) -> Floats:
         return results.overall(name, Q) / float(results.baseline(name).mean())
 
@@ -157,7 +159,7 @@ def _q_claims(results: Results) -> dict[str, Iterator[Check]]:
     }
 
 
-def _sarn(results: Results, report: Report) -> None:
+def _sarn(results: Measurements, report: Report) -> None:
     report.section("SARN (chapter 4)")
     rows = []
     for row, name in enumerate(BASIC):
@@ -177,7 +179,7 @@ def _sarn(results: Results, report: Report) -> None:
     report.judge("thesis 4.5", matches | _sarn_claims(results))
 
 
-def _comparison(results: Results) -> bytes:
+def _comparison(results: Measurements) -> bytes:
     with (chart := style.Chart(1, 3, sharey=True)) as panels:
         for axes, name in zip(panels, BASIC, strict=True):
             results.draw(axes, name, (SARN_40, HAND, Q, IDLE, RANDOM), name)
@@ -185,7 +187,7 @@ def _comparison(results: Results) -> bytes:
     return chart.png
 
 
-def _sarn_claims(results: Results) -> dict[str, Iterator[Check]]:
+def _sarn_claims(results: Measurements) -> dict[str, Iterator[Check]]:
     return {
         "SARN beats Q-learning overall.": (
             above(f"{title(sarn)}, {name}", results.overall(name, sarn), results.overall(name, Q))

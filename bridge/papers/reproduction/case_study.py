@@ -18,7 +18,7 @@ from bridge.env.engines import Launch
 from bridge.env.loop import play_episodes
 from bridge.papers.analysis.figures import THRESHOLD
 from bridge.papers.analysis.report import explain
-from bridge.papers.analysis.trace import trace
+from bridge.papers.analysis.transcript import read_transcript
 from bridge.papers.reproduction.bench import Bench
 from bridge.papers.reproduction.claims import Report, above, below
 from bridge.storage import recording
@@ -39,7 +39,8 @@ def study(bench: Bench, report: Report, folder: Path) -> None:
         "as `tickbridge analyse` would for any recording. One run proves little, so the claims "
         f"at its end are judged on {bench.scale.runs}."
     )
-    explain(trace(_record(bench.seed, folder)), report)
+    recorded = _record(bench.seed, folder)
+    explain(recorded, read_transcript(recorded), report)
     report.section("The claims")
     change, travel, at_hits = _watch_weights(bench.seeds(bench.scale.runs))
     important = np.abs(change) > THRESHOLD

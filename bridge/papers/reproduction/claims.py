@@ -23,18 +23,23 @@ METHOD = (
 
 @dataclass(frozen=True)
 class Check:
+    """One comparison, in words and figures, and its outcome."""
+
     measured: str
     passed: bool
 
 
 @dataclass(frozen=True)
 class Claim:
+    """A paper's statement, with the checks that it comes down to."""
+
     where: str
     statement: str
     checks: tuple[Check, ...]
 
     @property
     def verdict(self) -> Marked:
+        """Whether all, some or none of the checks passed."""
         passed = [check.passed for check in self.checks]
         verdict = HOLDS if all(passed) else IN_PART if any(passed) else FAILS
         return Marked(verdict, _TONES[verdict])
@@ -49,6 +54,7 @@ class Report(Page):
         self.figures: dict[str, bytes] = {}
 
     def named_figure(self, name: str, png: bytes, caption: str) -> None:
+        """Adds a picture that is also saved by itself."""
         self.figures[name] = png
         self.figure(png, caption)
 
@@ -73,6 +79,7 @@ def above(label: str, higher: Floats, lower: Floats | float) -> Check:
 
 
 def below(label: str, lower: Floats, higher: Floats | float) -> Check:
+    """Passes if the first values are below the second, beyond chance."""
     gap = Estimate.of(higher - lower)
     return Check(
         f"{label}: {_mean(lower)} against {_mean(higher)} (±{gap.margin:.3f})", gap.low > 0
@@ -80,11 +87,13 @@ def below(label: str, lower: Floats, higher: Floats | float) -> Check:
 
 
 def not_above(label: str, values: Floats, others: Floats) -> Check:
+    """Passes where `above` does not."""
     check = above(label, values, others)
     return Check(check.measured, not check.passed)
 
 
 def near(label: str, values: Floats, target: Floats | float, tolerance: float) -> Check:
+    """Passes if the means are within the tolerance."""
     gap = Estimate.of(values - target)
     return Check(f"{label}: {_mean(values)} against {_mean(target)}", abs(gap.mean) <= tolerance)
 

@@ -21,12 +21,20 @@ FINISHED = 0.9
 
 @dataclass(frozen=True)
 class Tour:
+    """One exploration of the level."""
+
     cells: list[Cell]
-    """Where the bot stood after each step."""
+    """Where the bot stood at the start, and after each step."""
     collected: int
     chart: PolicyChart
 
+    @property
+    def steps(self) -> int:
+        """How many the bot took."""
+        return len(self.cells) - 1
+
     def covered(self, cells: frozenset[Cell], steps: int | None = None) -> float:
+        """The share of some cells that are among the first `steps` in which the bot stood."""
         return len(cells.intersection(self.cells[:steps])) / len(cells)
 
     @property
@@ -40,6 +48,7 @@ class Tour:
 
 
 def study(bench: Bench, report: Report) -> None:
+    """Adds the section on exploring to the report."""
     tours = bench.map("exploring", _explore, list(GAMMAS))
     report.section("Exploring an unknown level")
     report.text(
@@ -61,7 +70,7 @@ def study(bench: Bench, report: Report) -> None:
         )
     for gamma, tour in [(0.9, tours[0.9])] if alike else tours.items():
         picture = style.render(draw_chart(tour.chart, f"gamma {gamma:g}"))
-        caption = f"The map after all {len(tour.cells)} steps. The arrows show the way home."
+        caption = f"The map after all {tour.steps} steps. The arrows show the way home."
         report.named_figure(f"map-{gamma:g}", picture, caption)
 
     def finishes(gamma: float) -> Check:

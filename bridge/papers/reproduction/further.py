@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bridge.arena.experiment import NAMED
+from bridge.dodge.score import WINDOW
 from bridge.lab import plots, style, summary
 from bridge.lab.estimate import Estimate
 from bridge.lab.job import Job
@@ -20,8 +21,8 @@ from bridge.papers.reproduction.arena import (
     SARN_120,
     SARNS,
     UNCLIPPED,
+    Measurements,
     Q,
-    Results,
     title,
 )
 from bridge.papers.reproduction.basics import TOLERANCE
@@ -40,6 +41,7 @@ FLIP = {
     HAND + AGING: (1.148, 1.398),
 }
 
+_OVERALL, _AFTER, _FINAL = "all 180 s", "60 to 180 s", f"last {WINDOW} s"
 _WITHOUT_WINNER = [sarn + NW for sarn in SARNS]
 _READAPTING = SARN_40 + NW, SARN_80 + NW, HAND + AGING, SARN_40 + AGING
 _PLAYERS = {
@@ -51,18 +53,19 @@ _PLAYERS = {
 
 
 def study(bench: Bench, report: Report) -> None:
+    """Adds sections 5.1 to 5.3 to the report."""
     jobs = [
         Job("mock", NAMED[experiment], Spec.parse(controller))
         for experiment, controllers in _PLAYERS.items()
         for controller in controllers
     ]
-    results = Results(bench.play("thesis, chapter 5", jobs, bench.scale.runs))
+    results = Measurements(bench.play("thesis, chapter 5", jobs, bench.scale.runs))
     _sizes(results, report)
     _over_learning(results, report)
     _flip(results, report)
 
 
-def _time_to_learn(results: Results, controller: str) -> str:
+def _time_to_learn(results: Measurements, controller: str) -> str:
     """When the mean curve first reaches a good fitness, read between its points."""
     cell = results.cell("yzd", controller)
     curve = summary.windows(cell).mean(axis=0)
@@ -73,7 +76,7 @@ def _time_to_learn(results: Results, controller: str) -> str:
     return f"{np.interp(GOOD_FITNESS, curve[:end][-2:], times[-2:]):.0f} s"
 
 
-def _sizes(results: Results, report: Report) -> None:
+def _sizes(results: Measurements, report: Report) -> None:
     def start(controller: str) -> Floats:
         return results.between("yzd", controller, 0, 20)
 
@@ -113,7 +116,7 @@ def _sizes(results: Results, report: Report) -> None:
     report.judge("thesis 5.1", claims)
 
 
-def _over_learning(results: Results, report: Report) -> None:
+def _over_learning(results: Measurements, report: Report) -> None:
     def early(controller: str) -> Floats:
         return results.between("long", controller, 60, 120)
 
@@ -162,9 +165,12 @@ def _over_learning(results: Results, report: Report) -> None:
     report.judge("thesis 5.2", claims)
 
 
-def _flip(results: Results, report: Report) -> None:
+def _flip(results: Measurements, report: Report) -> None:
     def after(controller: str) -> Floats:
         return results.between("flip", controller, 60, 180)
+
+    def end(controller: str) -> Floats:
+        return results.final("flip", controller)
 
     report.section("A changing world (5.3)")
     with (chart := style.Chart(1, 2, height=3.8, sharey=True)) as (standard, modified):
@@ -178,40 +184,43 @@ def _flip(results: Results, report: Report) -> None:
             ["thesis", *(f"{overall:.3f} ({final:.3f})" for overall, final in FLIP.values())],
             ["mock", *(results.both("flip", controller) for controller in FLIP)],
         ],
-        "The table of section 5.3.2: overall (final) fitness.",
+        f"The table of section 5.3.2: fitness over {_OVERALL}, and in brackets over the {_FINAL}.",
     )
     aged, idle = (Estimate.of(results.final("direct", c)) for c in (HAND + AGING, IDLE))
     report.text(
         "Standing still scores well here, so a controller that merely stops moving seems to adapt. "
-        f"In direct, where it must dodge, SARN-hand with aging ends at {aged}, and idle at {idle}."
+        f"In the {_FINAL} of direct, where it must dodge, SARN-hand with aging scores {aged}, "
+        f"and idle {idle}."
     )
     claims = {
         f"The scores are as in the table (within {TOLERANCE}).": [
             near(f"{title(controller)}, {span}", measure("flip", controller), target, TOLERANCE)
             for controller, targets in FLIP.items()
             for span, measure, target in zip(
-                ("overall", "final"), (results.overall, results.final), targets, strict=True
+                (_OVERALL, _FINAL), (results.overall, results.final), targets, strict=True
             )
         ],
         "After the change, no standard controller beats idle.": [
-            not_above(title(c), after(c), after(IDLE)) for c in (*SARNS, Q)
+            not_above(f"{title(c)}, {_AFTER}", after(c), after(IDLE)) for c in (*SARNS, Q)
         ],
         "SARN-hand re-adapts worst of the SARNs.": [
-            below(f"against {title(sarn)}", after(HAND), after(sarn)) for sarn in SARNS[1:]
+            below(f"against {title(sarn)}, {_AFTER}", after(HAND), after(sarn))
+            for sarn in SARNS[1:]
         ],
         "Larger networks re-adapt better.": [
-            above(f"{title(large)} against {title(small)}", after(large), after(small))
+            above(f"{title(large)} against {title(small)}, {_AFTER}", after(large), after(small))
             for small, large in itertools.pairwise(SARNS[1:])
         ],
         "SARN re-adapts better without winner strength.": [
-            above(title(sarn + NW), after(sarn + NW), after(sarn)) for sarn in (SARN_40, SARN_80)
+            above(f"{title(sarn + NW)}, {_AFTER}", after(sarn + NW), after(sarn))
+            for sarn in (SARN_40, SARN_80)
         ],
         "SARN re-adapts better with aging.": [
-            above(title(sarn + AGING), after(sarn + AGING), after(sarn)) for sarn in (HAND, SARN_40)
+            above(f"{title(sarn + AGING)}, {_AFTER}", after(sarn + AGING), after(sarn))
+            for sarn in (HAND, SARN_40)
         ],
         f"NW and aging end level with idle (within {TOLERANCE}).": [
-            near(title(c), results.final("flip", c), results.final("flip", IDLE), TOLERANCE)
-            for c in _READAPTING
+            near(f"{title(c)}, {_FINAL}", end(c), end(IDLE), TOLERANCE) for c in _READAPTING
         ],
     }
     report.judge("thesis 5.3", claims)

@@ -46,7 +46,9 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Curves:
+class ErrorCurves:
+    """How the runs of one variant went."""
+
     errors: Floats
     """RMS errors, with a row for each run and a column for each tenth trial."""
     regrets: Floats
@@ -54,6 +56,7 @@ class Curves:
 
     @property
     def trials(self) -> Floats:
+        """The number of trials at each column."""
         return MEASURE_EVERY * np.arange(1.0, self.errors.shape[1] + 1)
 
     @property
@@ -72,7 +75,7 @@ class Curves:
         return np.asarray(np.abs(np.diff(self.errors)[:, self.errors.shape[1] // 2 :]).mean(axis=1))
 
 
-Measured = dict[Variant, Curves]
+Measured = dict[Variant, ErrorCurves]
 Lines = dict[Variant, tuple[str, str]]
 """A panel's curves, with the label and colour of each."""
 
@@ -121,6 +124,7 @@ _FIGURES: dict[str, dict[str, Lines]] = {
 
 
 def study(bench: Bench, report: Report) -> None:
+    """Adds the sections on the learners to the report."""
     drawn = [v for panels in _FIGURES.values() for lines in panels.values() for v in lines]
     seeds, trials = bench.seeds(bench.scale.learners), bench.scale.trials
     tasks = [(variant, seeds, trials) for variant in dict.fromkeys(drawn)]
@@ -129,7 +133,7 @@ def study(bench: Bench, report: Report) -> None:
         part(measured, report)
 
 
-def _learn(task: tuple[Variant, tuple[int, ...], int]) -> Curves:
+def _learn(task: tuple[Variant, tuple[int, ...], int]) -> ErrorCurves:
     variant, seeds, trials = task
     parameters: dict[str, Any] = {"greedy": variant.greedy}
     if variant.learner == "td":
@@ -151,7 +155,7 @@ def _learn(task: tuple[Variant, tuple[int, ...], int]) -> Curves:
             errors.append(run.learn().rms_error())
         curves.append(errors)
         regrets.append(run.report()["optimal_value"] - run.policy_value())
-    return Curves(np.array(curves), np.array(regrets))
+    return ErrorCurves(np.array(curves), np.array(regrets))
 
 
 def _draw(measured: Measured, report: Report, name: str, caption: str) -> None:

@@ -32,6 +32,7 @@ class _Case(NamedTuple):
 
 
 def study(bench: Bench, report: Report) -> None:
+    """Adds the sections on policy iteration to the report."""
     _utilities(bench, report)
     _run_time(bench, report)
 

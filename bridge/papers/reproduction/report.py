@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bridge.arena.experiment import NAMED
+from bridge.dodge.score import WINDOW
 from bridge.env.engines import Launch
 from bridge.lab.job import Job
 from bridge.lab.manifest import versions
@@ -23,6 +24,7 @@ REPORT, VERDICTS, FIGURES = "report.html", "verdicts.json", "figures"
 def write_report(
     bench: Bench, folder: Path, *, mock_only: bool = False, quake2_folder: Path | None = None
 ) -> list[Claim]:
+    """Measures everything, writes the files into `folder`, and returns the judged claims."""
     no_quake2 = "It was left out on request." if mock_only else _why_no_quake2(quake2_folder)
     (folder / FIGURES).mkdir(parents=True, exist_ok=True)
     report = Report("Two papers, reproduced with tickbridge")
@@ -37,6 +39,9 @@ def write_report(
         "The thesis used UT2004, and the mock only imitates it. Idle's scores in direct and yzd "
         "were used to fit the mock, and table 4.1 to choose among readings of SARN where the "
         "thesis is unclear, so a match in those is no independent evidence."
+    )
+    report.text(
+        f"Overall fitness is that of a whole run, and final fitness that of its last {WINDOW} s."
     )
     basics.on_the_mock(bench, report)
     further.study(bench, report)

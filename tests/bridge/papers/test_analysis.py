@@ -15,8 +15,9 @@ from bridge.errors import BridgeError
 from bridge.papers.analysis.regression import Regression
 from bridge.papers.analysis.report import explain
 from bridge.papers.analysis.trace import trace
+from bridge.papers.analysis.transcript import read_transcript
 from bridge.papers.page import Page
-from controllers import ControllerError, Spec
+from controllers import Controller, ControllerError, Spec
 from tests.support import refusal, tickbridge
 
 STIMULANT = """
@@ -27,6 +28,13 @@ class Inputs(Stimulant):
 
     def stimuli(self, observation):
         return [observation[0], 1]
+"""
+STUBBORN = """
+from controllers import Controller
+
+class Stubborn(Controller):
+    def act(self, observation, reward):
+        return 2
 """
 
 
@@ -51,11 +59,12 @@ def test_the_page_lists_the_weights_that_the_live_learner_moved(tmp_path):
     page = lxml.html.parse(written)
     moved = np.abs(session.controller.weights[0] - 0.5) > 0.2
     table = page.xpath("//figure[contains(figcaption, 'each important weight')]/table")[0]
-    listed = {int(row[0].text): [bool(cell.text) for cell in row[1:]] for row in table[1:]}
+    listed = {int(row[0].text): [cell.text for cell in row[1:]] for row in table[1:]}
+    spans = np.where(moved, np.char.mod("0.50 to %.2f", session.controller.weights[0]), None)
     assert listed
-    assert listed == {s: moved[:, s].tolist() for s in np.flatnonzero(moved.any(axis=0))}
+    assert listed == {s: spans[:, s].tolist() for s in np.flatnonzero(moved.any(axis=0))}
     sources = page.xpath("//@src")
-    assert len(sources) == 7
+    assert len(sources) == 9
     assert all(source.startswith("data:image/png;base64,") for source in sources)
     assert not page.xpath("//script")
     assert "<script>x</script>" in page.findtext(".//h1")
@@ -76,7 +85,9 @@ def test_a_resumed_session_is_one_and_a_reused_name_is_two(tmp_path, resume, tic
     path, session = record(tmp_path, "sarn-hand", duration=70, times=2, resume=resume)
     found = trace(path)
     times, weights = found.history()
-    assert (found.ticks, found.earlier_sessions) == (ticks, earlier)
+    transcript = read_transcript(path)
+    assert (found.ticks, transcript.ticks, transcript.earlier_sessions) == (ticks, ticks, earlier)
+    assert transcript.conversation.result() == session.result()
     assert times[-1] == pytest.approx(session.codec.score().seconds * ticks / 700)
     last_hits = [time for time in found.hits if time > times[-1] - 69.9 + 1e-6]
     assert len(last_hits) == session.codec.score().overall.hits
@@ -99,12 +110,12 @@ def test_one_agent_of_a_vector_session(tmp_path):
             assert not lines.readline().startswith("<error")
     (path,) = tmp_path.glob("*.ticks")
     assert not trace(path, agent=0).change.any()  # it got no reward, and its inputs never varied
-    explain(trace(path, agent=0), Page("nothing happens"))
+    explain(path, read_transcript(path), Page("nothing happens"))
     second = trace(path, agent=1)
     assert second.change.any()
     assert second.regression.fit().inputs == [0]
     with pytest.raises(BridgeError, match="from 0 to 1"):
-        trace(path, agent=2)
+        read_transcript(path, agent=2)
 
 
 def test_a_plug_in_stimulant_must_be_named_again(tmp_path):
@@ -117,13 +128,86 @@ def test_a_plug_in_stimulant_must_be_named_again(tmp_path):
 
 
 def test_what_cannot_be_explained_is_refused(tmp_path):
-    other, _ = record(tmp_path / "other", "q-learning", duration=5)
-    assert "only SARN can be analysed" in refusal("analyse", other)
-    assert not other.with_suffix(".html").exists()
     path, _ = record(tmp_path / "edited", "sarn-40", duration=5)
     path.write_text(path.read_text().replace('<action n="0" do="idle"', '<action n="0" do="left"'))
     with pytest.raises(BridgeError, match="differs from it at line 5"):
         trace(path)
+    path.write_text(path.read_text().replace('do="left"', 'do="fly"', 1))
+    assert "Line 5 of" in refusal("analyse", path)
+    assert not path.with_suffix(".html").exists()
+
+
+def analysed(path, agent=0):
+    """The findings, and each row of the page's tables by its first cell."""
+    page, out = Page(""), path.with_suffix(".html")
+    findings = explain(path, read_transcript(path, agent), page)
+    page.write(out)
+    rows = lxml.html.parse(out).xpath("//tr")
+    return " ".join(findings), {row[0].text: [cell.text for cell in row[1:]] for row in rows}
+
+
+def test_a_rule_is_found_in_what_a_controller_did(tmp_path):
+    _, rows = analysed(record(tmp_path, "strafe")[0])
+    assert "p (100%)" in rows["action"][0]
+    assert rows["last quarter"][0].endswith("left: 0%")
+
+
+def test_a_plug_ins_code_is_not_needed(tmp_path):
+    (tmp_path / "mine.py").write_text(STUBBORN)
+    path, _ = record(tmp_path, f"{tmp_path / 'mine.py'}:Stubborn", duration=10)
+    (tmp_path / "mine.py").unlink()
+    findings, rows = analysed(path)
+    assert "never changed its action" in findings
+    assert rows["action"] == ["nothing: it is constant"]
+
+
+class Mirror(Controller):
+    def act(self, observation, reward):
+        return [int(observation[1] > 0), 0, observation[0]]
+
+
+def record_parts(folder, controller, problem, ticks=400):
+    """A session of random inputs, which pays 0 in its first half and 2 in its second."""
+    inputs = np.random.default_rng(0).uniform(-1, 1, (ticks, 2))
+    with (
+        serve_in_background(Settings(Spec.of(controller), record=folder)) as daemon,
+        socket.create_connection(daemon.address) as connection,
+        connection.makefile("rw") as lines,
+    ):
+        hello = f'<hello version="1" agents="1" inputs="2" {problem}/>'
+        rest = (
+            f'<ticks n="{n}">{2 * (2 * n > ticks)} {a} {b}</ticks>'
+            for n, (a, b) in enumerate(inputs)
+        )
+        for line in hello, *rest:
+            print(line, file=lines, flush=True)
+            assert not lines.readline().startswith("<error")
+    return next(folder.glob("*.ticks"))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_each_part_of_an_action_is_traced_to_its_input(tmp_path):
+    findings, rows = analysed(record_parts(tmp_path, Mirror, 'actions="2 3" continuous="1"'))
+    assert "was 0 in the first quarter of the recording, and 2 in the last" in findings
+    drivers = [rows[f"part {part}"][0].split(" (")[0] for part in range(3)]
+    assert drivers == ["input 1", "nothing: it is constant", "input 0"]
+
+
+def test_chance_is_not_taken_for_a_dependence(tmp_path):
+    _, rows = analysed(record_parts(tmp_path, "random", 'actions="4"'))
+    assert rows["action"] == ["no one input"]
+
+
+def test_sarn_is_explained_with_several_parts_too(tmp_path):
+    findings, _ = analysed(record_parts(tmp_path, "sarn-5", 'actions="2 3"', ticks=50))
+    assert "of 25 weights" in findings
+
+
+def test_a_long_session_is_sampled_evenly(tmp_path, monkeypatch):
+    monkeypatch.setattr("bridge.papers.analysis.transcript._MOST_SAMPLES", 100)
+    decisions = read_transcript(record_parts(tmp_path, "random", 'actions="4"')).decisions()
+    assert 30 < len(decisions.ticks) <= 100
+    assert decisions.ticks.mean() == pytest.approx(200, abs=40)
 
 
 def test_the_regression_equals_least_squares_on_all_the_rows():

@@ -1,6 +1,7 @@
 """`tickbridge reproduce`."""
 
 import json
+import re
 
 import lxml.html
 import numpy as np
@@ -24,6 +25,8 @@ def test_a_quick_report_covers_both_papers_with_the_figures_that_run_gives(tmp_p
         *("thesis 4.5, in Quake II", "Quagent, TD", "Quagent, 10×10", "Quagent, exploration"),
     }
     assert all(claim["checks"] and claim["statement"] in printed for claim in claims.values())
+    flip = [c["checks"] for (where, _), c in claims.items() if where == "thesis 5.3"]
+    assert all(re.search(r"\d s: ", check["measured"]) for checks in flip for check in checks)
     utilities = "Quagent, policy iteration", "Policy iteration gives the textbook's utilities."
     assert claims[utilities]["verdict"] == "holds"
 
@@ -70,6 +73,17 @@ def test_a_difference_counts_only_if_it_is_beyond_chance_run_by_run():
     assert not above("", erratic, runs).passed
     assert near("", runs, 0.54, 0.05).passed
     assert not near("", runs, 0.44, 0.05).passed
+
+
+def test_a_tour_counts_the_steps_that_its_run_took(monkeypatch):
+    runs, learn = [], exploration.learn_on_engine
+
+    def spy(run, *arguments, **options):
+        runs.append(run)
+        return learn(run, *arguments, **options)
+
+    monkeypatch.setattr(exploration, "learn_on_engine", spy)
+    assert exploration._explore(0.9).steps == runs[0].steps
 
 
 def test_the_first_room_is_the_one_in_which_the_level_starts():

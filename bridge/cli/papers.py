@@ -7,39 +7,29 @@ from typer import Argument, Option
 
 from bridge.cli import options
 from bridge.cli.run import Workers
-from bridge.errors import BridgeError
 
 
 def analyse(
-    file: Annotated[Path, Argument(help="A recording of a SARN session, made with --record.")],
+    file: Annotated[Path, Argument(help="A recording, made with --record.")],
     out: Annotated[
         Path | None,
         Option(metavar="FILE", dir_okay=False, help="The page. [default: beside it, as .html]"),
     ] = None,
     controller: Annotated[
-        str | None, Option(help="Needed if the recording was made with a plug-in stimulant.")
+        str | None, Option(help="Needed only for SARN with a plug-in stimulant.")
     ] = None,
-    agent: Annotated[int, Option(min=0, metavar="N", help="Which one, of a vector session.")] = 0,
+    agent: Annotated[
+        int, Option(min=0, metavar="N", help="Which one, where the session has several.")
+    ] = 0,
 ) -> None:
-    """Explain what a SARN learner perceived and learned, on one HTML page."""
+    """Show how a recorded controller scored, what it did and why, on one HTML page."""
     from bridge.cli import output
-    from bridge.papers.analysis.report import explain, headline
-    from bridge.papers.analysis.trace import trace
-    from bridge.papers.page import Page
+    from bridge.papers.analysis import report
     from controllers import Spec
 
-    if not file.is_file():
-        raise BridgeError(f"There is no recording {file}; make one with serve --record DIR.")
-    out = out or file.with_suffix(".html")
-    if out.suffix.lower() not in (".html", ".htm") or (out.exists() and out.samefile(file)):
-        raise BridgeError(f"{out} is no name for the page; give --out a new one, ending in .html.")
-    with output.progress("replaying", file.stat().st_size) as advance:
-        found = trace(file, Spec.parse(controller) if controller else None, agent, advance)
-    page = Page(f"What SARN learned in the session {found.session.setup.name}")
-    explain(found, page)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    page.write(out)
-    output.notices.print(headline(found))
+    out, spec = out or file.with_suffix(".html"), Spec.parse(controller) if controller else None
+    for finding in report.analyse(file, out, spec, agent, output.progress):
+        output.notices.print(finding)
     print(out)
 
 

@@ -116,12 +116,15 @@ def _update_model(agent: Record, inputs: int, actions: int, learning: bool) -> N
 def _plan(agent: Record, inputs: int, optimism: float, learning: bool, q_values: Floats) -> int:
     """The model-based choice for the newest tick of the history, or _NO_PLAN."""
     action, actions = _NO_PLAN, len(q_values)
+    old_default = agent.events.default
     agent.events.default, costs_differ = costs.cheapest(agent.costs, actions)
     _update_model(agent, inputs, actions, learning)
     if costs_differ and arbiter.may_plan(agent):
         action = search.plan(agent, inputs, optimism * learning, q_values)
         if learning:
             arbiter.note_planning(agent)
+    if learning and agent.events.default != old_default:
+        arbiter.reset(agent)
     return costs.explore(agent.costs, actions, action) if learning else action
 
 

@@ -53,7 +53,7 @@ def _note_use(agent: Record) -> None:
 
 @subroutine
 def reset(agent: Record) -> None:
-    """A new countdown has yet to show that it is of use."""
+    """With a new countdown or default action, planning has yet to show that it is of use."""
     agent.arbiter.passive = 1.0
 
 

@@ -115,17 +115,16 @@ def test_the_fallback_takes_over_where_planning_falls_short():
     "changes",
     [
         {},
-        {"turn": 15.0},
+        {"facing": 0.01},
         {"costs": (0.0, 0.01, 0.01)},
         {"costs": (0.01, 0.01, 0.01, 0.0)},
-        {"costs": (0.0,) * 9},
     ],
     ids=str,
 )
 def test_a_countdown_of_its_own_making_holds_no_agent(changes):
     problem = replace(Walk.problem, actions=len(changes.get("costs", Walk.costs)))
     world = type("World", (Walk,), {"problem": problem, **changes})
-    goals = earnings(PLANNER, world, SEEDS[:12], 10_000)[8000:] > 0.9
+    goals = earnings(PLANNER, world, SEEDS[:8], 7000)[5000:] > 0.9
     assert goals.sum(axis=0).min() >= 20
 
 

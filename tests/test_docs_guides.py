@@ -40,7 +40,7 @@ def test_the_tutorial_ends_with_a_bot_that_has_learned(tmp_path):
     assert (tmp_path / "tag.gif").is_file()
 
 
-@pytest.mark.parametrize("page", ["concepts.md", "experiments.md"])
+@pytest.mark.parametrize("page", ["concepts.md", "experiments.md", "fighter.md", "planner.md"])
 def test_a_pages_command_prints_its_table(page):
     require_quake2()
     (command,) = commands(page)

@@ -94,7 +94,7 @@ def _decide(
     if reversal < skill.reversals:
         memory.orbit = -memory.orbit
     footwork.roam(memory, view, route)
-    wish = footwork.course(skill, memory, view, footwork.errand(memory, view))
+    wish = footwork.course(skill, memory, view, footwork.wanted_item(memory, view))
     if memory.enemy_known:
         turn, elevation, fire = aiming.aim(skill, memory, view, skill.aim_error * (2 * error - 1))
     else:

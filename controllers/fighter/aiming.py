@@ -130,7 +130,7 @@ def aim(skill: Record, memory: Record, view: Record, error: float) -> tuple[int,
             damage = trust * _expected_damage(skill, enemy * frame, velocity * frame, speed, reach)
             if speed == ROCKET_SPEED:
                 burst = min(_REACHES[elevation], view.enemy_distance - HALF_WIDTH)
-                frailty = 2.0 if view.health <= _MOST_SELF_HARM else 1.0
+                frailty = 2.0 if view.health <= _MOST_SELF_HARM else 1.0  # it could be fatal
                 damage -= skill.caution * frailty * _self_harm(view, turn, burst)
             if damage > most:
                 choice, most = (turn, elevation, True), damage

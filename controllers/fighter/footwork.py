@@ -31,8 +31,9 @@ _RANGE_SLACK = 80.0  # from the wanted range, at which the pull towards it is fu
 _LOOKAHEAD = 10  # ticks
 _MARGIN = 14.0  # by which a rocket should miss
 _OBEDIENCE = 100.0  # outweighs all else
-_REACHED, _SATED_TICKS = 24.0, 30.0
-_FULL = 100
+_REACHED, _IGNORE_TICKS = 24.0, 30.0
+_FULL = 100  # health or armour
+_WEAPON_PRIORITY = 4  # how much farther he goes for a first good weapon
 
 
 @kernel
@@ -72,7 +73,7 @@ def _harm(memory: Record, velocity: complex, direction: complex, room: float) ->
 
 
 @kernel
-def errand(memory: Record, view: Record) -> complex:
+def wanted_item(memory: Record, view: Record) -> complex:
     """Where the nearest item that he has use for lies, or 0."""
     armed = view.loaded[RAILGUN] or view.loaded[LAUNCHER]
     goal, nearest = 0j, math.inf
@@ -84,11 +85,11 @@ def errand(memory: Record, view: Record) -> complex:
             or (item == ARMOUR and view.armour < _FULL)
         )
         distance = view.item_distance[item]
-        urgency = distance / 4 if item == WEAPON and not armed else distance
-        if useful and distance and urgency < nearest and not memory.sated:
+        urgency = distance / _WEAPON_PRIORITY if item == WEAPON and not armed else distance
+        if useful and distance and urgency < nearest and not memory.ignore_items:
             goal, nearest = distance * view.item_direction[item], urgency
     if goal and length(goal) < _REACHED:  # it cannot be taken
-        memory.sated = _SATED_TICKS
+        memory.ignore_items = _IGNORE_TICKS
     return goal
 
 

@@ -18,7 +18,8 @@ RELOAD = 9.0
 SPLASH_RADIUS = 120.0
 DIRECT_HIT = 130.0
 """More than its damage, as it kills outright."""
-_WAIST = 28.0
+_WAIST = 28.0  # the height of the middle of his box
+_ACCELERATION, _FRICTION = 0.75, 0.5  # the share of a change of velocity that a tick makes
 
 WEAPONS = {
     "blaster": 100.0,
@@ -40,10 +41,16 @@ MOVES[1:] /= abs(MOVES[1:])
 
 
 @kernel
+def travel(before: complex, after: complex) -> complex:
+    """How far a player gets in a tick with these velocities. Most of the change comes early."""
+    return 0.35 * before + 0.65 * after
+
+
+@kernel
 def stride(velocity: complex, direction: complex) -> tuple[complex, complex]:
     """How far a player gets in a tick of running that way, or of coasting, and his new velocity."""
-    after = velocity + (0.75 if direction else 0.5) * (RUN * direction - velocity)
-    return 0.35 * velocity + 0.65 * after, after
+    after = velocity + (_ACCELERATION if direction else _FRICTION) * (RUN * direction - velocity)
+    return travel(velocity, after), after
 
 
 @kernel

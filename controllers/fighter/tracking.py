@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from controllers.fighter.rules import MUZZLE, RELOAD, ROCKET_SPEED, heading, length
+from controllers.fighter.rules import MUZZLE, RELOAD, ROCKET_SPEED, heading, length, travel
 from controllers.fighter.wiring import RAYS
 from controllers.jit import kernel
 from controllers.problem import Record
@@ -22,7 +22,7 @@ MEMORY = np.dtype(
         ("route", complex),  # the way that he roams
         ("orbit", float),  # 1 to circle the enemy to the right, -1 to the left
         ("wait", float),  # for how many more ticks he lets a hidden enemy come to him
-        ("sated", float),  # for how many more ticks items are ignored
+        ("ignore_items", float),  # for how many more ticks
     ]
 )
 SEARCH_TICKS = 25.0
@@ -38,8 +38,8 @@ _FAR = 2000.0
 def forget(memory: Record) -> None:
     """Starts afresh, as after a death."""
     memory.velocity, memory.route, memory.orbit = 0j, 1 + 0j, 1.0
-    memory.enemy_known = memory.enemy_reload = memory.rocket_reach = memory.sated = 0.0
-    memory.wait = 0.0
+    memory.enemy_known = memory.enemy_reload = memory.rocket_reach = 0.0
+    memory.wait = memory.ignore_items = 0.0
 
 
 @kernel
@@ -87,12 +87,12 @@ def _track_rocket(memory: Record, view: Record) -> None:
 def track(memory: Record, view: Record, turned: float) -> None:
     """Takes in a tick, in which the player has turned so many radians to the right."""
     back = heading(-turned)
-    moved = 0.35 * memory.velocity * back + 0.65 * view.velocity
+    moved = travel(memory.velocity * back, view.velocity)
     memory.enemy, memory.rocket = memory.enemy * back - moved, memory.rocket * back - moved
     memory.enemy_velocity *= back
     memory.rocket_direction *= back
     memory.route *= back
-    memory.velocity, memory.sated = view.velocity, max(0.0, memory.sated - 1)
+    memory.velocity, memory.ignore_items = view.velocity, max(0.0, memory.ignore_items - 1)
     memory.wait = max(0.0, memory.wait - 1)
     _track_enemy(memory, view)
     _track_rocket(memory, view)

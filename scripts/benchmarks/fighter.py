@@ -3,6 +3,7 @@
 Name sections to run only those. Every figure is a mean over five seeds.
 """
 
+import copy
 import itertools
 import sys
 import time
@@ -14,6 +15,7 @@ from bridge.cli.output import print_table
 from bridge.env.engines import Launch
 from bridge.env.loop import interact, play_episodes, seeds_of
 from bridge.tasks.catalogue import TaskSpec
+from bridge.tasks.environment import TaskEnvironment
 from controllers import Spec
 from controllers.problem import Floats
 
@@ -46,6 +48,7 @@ def damage_a_rocket(dodge: str, seed: int, games: int = GAMES) -> Floats:
     damage, rockets, reloads = np.zeros(3), np.zeros(3), np.zeros(games)
     with TaskSpec.of("duel,opponent=regular,seconds=180").settled().open(games, Launch()) as duel:
         fighter = Spec.of("fighter", dodge=dodge).build(duel.problem, seeds_of(seed, games))
+        assert isinstance(duel, TaskEnvironment)
         steps = interact(duel, fighter, seeds_of(seed, games))
         for tick, _ in enumerate(itertools.islice(steps, 3 * MINUTE)):
             for game in range(games):
@@ -86,7 +89,7 @@ def speed() -> None:
         with TaskSpec.of("duel").settled().open(games, Launch()) as duel:
             player = Spec(name).build(duel.problem, range(games))
             steps = itertools.islice(interact(duel, player, range(games)), MINUTE)
-            ticks = [[array.copy() for array in step] for step in steps]
+            ticks = [copy.deepcopy(step) for step in steps]
         player, start = Spec(name).build(duel.problem, range(games)), time.thread_time()
         for tick in ticks:
             player.act(*tick)

@@ -2,6 +2,7 @@
 
 import socket
 from dataclasses import replace
+from pathlib import Path
 
 import lxml.html
 import numpy as np
@@ -18,7 +19,8 @@ from bridge.papers.analysis.trace import trace
 from bridge.papers.analysis.transcript import read_transcript
 from bridge.papers.page import Page
 from controllers import Controller, ControllerError, Spec
-from tests.support import refusal, tickbridge
+from tests.docs import code_blocks
+from tests.support import listening, refusal, tickbridge
 
 STIMULANT = """
 from controllers import Stimulant
@@ -68,6 +70,17 @@ def test_the_page_lists_the_weights_that_the_live_learner_moved(tmp_path):
     assert all(source.startswith("data:image/png;base64,") for source in sources)
     assert not page.xpath("//script")
     assert "<script>x</script>" in page.findtext(".//h1")
+
+
+def test_the_manuals_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = code_blocks("papers.md", "sh")[0].splitlines()
+    serve, engine, analyse = (line.removesuffix(" &").split()[1:] for line in lines)
+    with listening(*serve) as (_, port):
+        tickbridge(*engine, "--connect", f"127.0.0.1:{port}")
+    done = tickbridge(*analyse)
+    assert "Its reward a tick was" in done.stderr
+    assert "What it did" in Path(done.stdout.strip()).read_text("utf-8")
 
 
 def test_hand_made_stimuli_are_traced_to_their_inputs(tmp_path):

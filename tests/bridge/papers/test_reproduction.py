@@ -11,13 +11,15 @@ from bridge.papers.reproduction import exploration
 from bridge.papers.reproduction.claims import Check, Claim, above, below, near, not_above
 from quake2_quagent.plan import WALL, Plan
 from tests.bridge.lab.support import run_json
+from tests.docs import code_blocks
 from tests.quake2_quagent.support import require_quake2
 from tests.support import refusal, tickbridge
 
 
 def test_a_quick_report_covers_both_papers_with_the_figures_that_run_gives(tmp_path):
     require_quake2()
-    printed = tickbridge("reproduce", "--quick", "--out", tmp_path, "--seed", 3).stdout
+    _, *command, _ = code_blocks("papers.md", "sh")[1].split()
+    printed = tickbridge(*command, tmp_path, "--seed", 3).stdout
     verdicts = json.loads((tmp_path / "verdicts.json").read_text())
     claims = {(c["where"], c["statement"]): c for c in verdicts["claims"]}
     assert {where for where, _ in claims} >= {

@@ -43,11 +43,18 @@ class Replayed:
     @property
     def notice(self) -> str:
         """What to tell the user of an outdated recording."""
-        return (
-            f"It was recorded with version {self.recorded_version} of "
-            f"{self.session.setup.controller}, which is now at version "
-            f"{self.session.controller.version} and may choose other actions."
+        session = self.session
+        return outdated_notice(
+            session.setup.controller, self.recorded_version, session.controller.version
         )
+
+
+def outdated_notice(controller: str, recorded: int, present: int) -> str:
+    """What to tell the user of a recording that another version of its controller made."""
+    return (
+        f"It was recorded with version {recorded} of {controller}, which is now at version "
+        f"{present} and may choose other actions."
+    )
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,8 @@ def _session(transcript: Transcript, page: Page) -> None:
     shown = {name: fact for name, fact in facts.items() if fact}
     page.section("The session")
     page.table(list(shown), [list(shown.values())])
+    if transcript.notice:
+        page.text(transcript.notice)
     if transcript.earlier_sessions:
         page.text(
             f"The file holds {transcript.earlier_sessions + 1} separate sessions of this name, "

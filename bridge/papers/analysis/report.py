@@ -42,5 +42,5 @@ def explain(
         with progress("replaying", recording.stat().st_size) as advance:
             inside = trace(recording, controller, transcript.agent, advance)
         sarn.describe(inside, page)
-        findings += filter(None, [sarn.headline(inside), inside.notice])
-    return findings
+        findings.append(sarn.headline(inside))
+    return [*findings, transcript.notice] if transcript.notice else findings

@@ -23,8 +23,6 @@ def describe(trace: Trace, page: Page) -> None:
     important = int((sizes > THRESHOLD).any(axis=0).sum())
     actions = _largest(sizes.max(axis=1), MOST_ACTIONS)
     stimuli = _largest(sizes.max(axis=0), min(MOST_STIMULI, max(FEWEST_STIMULI, important)))
-    if trace.notice:
-        page.text(trace.notice)
 
     page.section("Stimuli over time")
     page.figure(

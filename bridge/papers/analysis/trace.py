@@ -53,8 +53,6 @@ class Trace:
         """When health changed."""
         self.close_up: list[Moment] = []
         """The latest stretch in which a rocket flew."""
-        self.notice = ""
-        """What to tell the user, if the learner has been changed since the recording."""
         self._snapshots: list[tuple[float, Floats]] = [(0.0, weights.copy())]
         self._stride = 1
         self._recent: deque[Moment] = deque(maxlen=CLOSE_UP)
@@ -161,7 +159,6 @@ def trace(
             )
         elif latest and session.ticks != ticks:  # neither a repeat nor the bye
             latest.add(step.recorded.message)
-            latest.notice = step.notice if step.outdated else latest.notice
             ticks = session.ticks
             advance(len(step.recorded.message) + len(step.reply))
     assert latest

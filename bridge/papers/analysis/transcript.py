@@ -1,5 +1,6 @@
 """What a controller saw, did and earned, read from its recording without running its code."""
 
+import pkgutil
 import random
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from typing_extensions import override
 
 from bridge.daemon.conversation import Conversation, Stage
+from bridge.daemon.replay import outdated_notice
 from bridge.daemon.session import saved_codec
 from bridge.env import Step
 from bridge.errors import BridgeError
@@ -18,6 +20,8 @@ from bridge.protocol.messages import Answer
 from bridge.storage import recording
 from bridge.storage.container import damaged
 from bridge.storage.snapshot import Snapshot
+from controllers import Spec
+from controllers.loading import catalogue
 from controllers.problem import Floats, Status
 
 _MOST_SAMPLES, _MOST_NUMBERS = 40_000, 4_000_000
@@ -84,6 +88,16 @@ class Transcript:
     def decided(self) -> int:
         """How many ticks were kept."""
         return len(self._samples)
+
+    @property
+    def notice(self) -> str:
+        """What to tell the user, if a built-in controller has been changed since."""
+        setup = self.setup
+        built_in = catalogue.find(Spec.parse(setup.controller).name)
+        version = pkgutil.resolve_name(built_in.learner).version if built_in else setup.version
+        if version == setup.version:
+            return ""
+        return outdated_notice(setup.controller, setup.version, version)
 
     def _sample(self, step: Step, action: Floats) -> None:
         self.ticks += 1

@@ -1,5 +1,6 @@
 """`tickbridge analyse`."""
 
+import shutil
 import socket
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from bridge.papers.analysis.transcript import read_transcript
 from bridge.papers.page import Page
 from controllers import Controller, ControllerError, Spec
 from tests.docs import code_blocks
-from tests.support import listening, refusal, tickbridge
+from tests.support import ROOT, listening, refusal, tickbridge
 
 STIMULANT = """
 from controllers import Stimulant
@@ -163,6 +164,13 @@ def test_a_rule_is_found_in_what_a_controller_did(tmp_path):
     _, rows = analysed(record(tmp_path, "strafe")[0])
     assert "p (100%)" in rows["action"][0]
     assert rows["last quarter"][0].endswith("left: 0%")
+
+
+def test_a_recording_of_an_older_planner_is_analysed_with_a_notice(tmp_path):
+    shutil.unpack_archive(ROOT / "tests" / "formats" / "0.1.0.zip", tmp_path)
+    findings, rows = analysed(tmp_path / "planner.ticks")
+    assert "recorded with version 1 of planner" in findings
+    assert "145" in rows["planner"]
 
 
 def test_a_plug_ins_code_is_not_needed(tmp_path):

@@ -23,7 +23,6 @@ LEARNERS: dict[str, type[Learner]] = {
 def build_learner(text: str, task: MDPTask, seed: int = 0, **parameters: Any) -> Learner:
     """The learner that `text` names. Keyword parameters win over those in the text."""
     spec = Spec.parse(text)
-    parameters = dict(spec.parameters) | parameters
     kind = LEARNERS.get(spec.name) or plugins.load(
         spec.name, "learner", group=ENTRY_POINTS, built_in=LEARNERS
     )
@@ -32,6 +31,7 @@ def build_learner(text: str, task: MDPTask, seed: int = 0, **parameters: Any) ->
             f"{spec.name} must be a class derived from controllers.mdp.Learner, "
             "with the methods act and utilities."
         )
+    parameters = dict(spec.typed_for(kind).parameters) | parameters
     signature = inspect.signature(kind)
     try:
         signature.bind(task, seed, **parameters)

@@ -159,3 +159,8 @@ def test_an_action_out_of_range_is_refused():
 def test_a_wrong_learner_is_refused(text, cause):
     with pytest.raises(ControllerError, match=cause):
         passive(text)
+
+
+def test_a_number_may_be_spelled_in_any_way():
+    learners = [passive(f"td,explore={text},greedy=True") for text in ("0.50", ".5", "5e-1")]
+    assert {(learner.explore, learner.greedy) for learner in learners} == {(0.5, True)}

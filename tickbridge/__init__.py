@@ -64,7 +64,12 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'tickbridge' has no attribute {name!r}")
-    home = importlib.import_module(_HOMES[name])
+    try:
+        home = importlib.import_module(_HOMES[name])
+    except ModuleNotFoundError as error:
+        if error.name in ("gymnasium", "pettingzoo"):
+            error.add_note(f"{name} needs it; in the checkout, run: pip install '.[gym]'")
+        raise
     return getattr(home, name, home)  # `senses` and `controls` are whole modules
 
 

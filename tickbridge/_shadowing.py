@@ -12,7 +12,8 @@ def check() -> None:
     home = Path(__file__).resolve().parents[1]
     for package in PACKAGES:
         spec = find_spec(package)
-        if spec and spec.origin and (found := Path(spec.origin).resolve()).parents[1] != home:
+        ours = home / package / "__init__.py"
+        if spec and spec.origin and (found := Path(spec.origin).resolve()) != ours.resolve():
             theirs = found.parent if found.name == "__init__.py" else found
             message = (
                 f"{theirs} shadows tickbridge's own package {package!r}; "

@@ -56,8 +56,20 @@ def load(name: str, kind: str, *, group: str | None = None, built_in: Iterable[s
     except Exception as error:
         raise ControllerError(
             f"The {kind} {name} does not load ({type(error).__name__}: {error}); "
-            "check its name and its code."
+            + (_name_clash(error, source) or "check its name and its code.")
         ) from error
+
+
+def _name_clash(error: Exception, source: str) -> str | None:
+    """The cure, if an import has failed because it found our package in place of the user's."""
+    package = (error.name or "").partition(".")[0] if isinstance(error, ImportError) else ""
+    if package not in ("bridge", "controllers"):
+        return None
+    for folder in Path(source).resolve().parent, Path.cwd():
+        for theirs in folder / package, folder / f"{package}.py":
+            if theirs.exists() and folder != Path(__file__).resolve().parents[2]:
+                return f"tickbridge's own package {package!r} shadows {theirs}, so rename that."
+    return None
 
 
 def _unknown(name: str, kind: str, known: list[str]) -> ControllerError:
@@ -66,19 +78,19 @@ def _unknown(name: str, kind: str, known: list[str]) -> ControllerError:
     return ControllerError(f"There is no {kind} {name!r}; {cure}")
 
 
-def _allow_imports_from(folder: Path) -> None:
-    # Last in the path, so that a user's file cannot shadow an installed package.
+def allow_imports_from(folder: Path) -> None:
+    """Puts it last in the path, so that a user's file cannot shadow an installed package."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
 
 
 def _import(name: str) -> ModuleType:
-    _allow_imports_from(Path.cwd())
+    allow_imports_from(Path.cwd())
     return importlib.import_module(name)
 
 
 def _import_file(path: Path) -> ModuleType:
-    _allow_imports_from(path.parent)
+    allow_imports_from(path.parent)
     private_name = FILE_MODULES + hashlib.sha256(bytes(path)).hexdigest()[:12]
     if private_name in sys.modules:
         return sys.modules[private_name]

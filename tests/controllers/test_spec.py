@@ -222,3 +222,14 @@ def test_a_file_may_import_its_neighbours_print_and_wander(tmp_path, capsys, mon
     monkeypatch.chdir(tmp_path)
     assert step(build("mine.py:Fixed"), [0] * 4) == 1
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("name", ["controllers.mine:Fixed", "script.py:Fixed"])
+def test_a_folder_of_the_users_with_our_packages_name_is_named(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "controllers").mkdir()
+    (tmp_path / "controllers/mine.py").write_text(PLUG_INS)
+    (tmp_path / "script.py").write_text("from controllers.mine import Fixed")
+    with pytest.raises(ControllerError, match="own package 'controllers' shadows"):
+        build(name)

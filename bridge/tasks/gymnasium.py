@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from bridge.env.engines import Launch
 from bridge.env.metrics import Returns
 from bridge.errors import BridgeError
 from controllers import Problem, Status
+from controllers.loading import plugins
 from controllers.problem import Actions, Floats
 
 try:
@@ -41,10 +43,8 @@ class GymnasiumTask:
     def __init__(self, name: str, /, **parameters: Any) -> None:
         self.name, self._parameters = name, parameters
         with contextlib.closing(self.make()) as sample:
-            self.observation_space, self.action_space = (
-                sample.observation_space,
-                sample.action_space,
-            )
+            self.observation_space = sample.observation_space
+            self.action_space = sample.action_space
             self.period = 1 / float(sample.metadata.get("render_fps") or 10)
         self.problem = self._problem()
 
@@ -54,11 +54,16 @@ class GymnasiumTask:
 
     def make(self) -> gymnasium.Env[Any, Any]:
         """One copy, which can be drawn if the environment can."""
+        if ":" in self.name:  # gym:MODULE:ID, where the module may be the user's own
+            plugins.allow_imports_from(Path.cwd())
         try:
             wanted = self.registration or self.name
             env = gymnasium.make(wanted, disable_env_checker=True, **self._parameters)
-        except (gymnasium.error.Error, ImportError, TypeError) as error:
-            raise BridgeError(f"Gymnasium cannot make {self.name!r}: {error}") from error
+        except Exception as error:  # each environment refuses a parameter in its own way
+            raise BridgeError(
+                f"Gymnasium cannot make {self.name!r} ({type(error).__name__}: {error}); "
+                "check its name and its parameters."
+            ) from error
         if "rgb_array" in env.metadata.get("render_modes", ()):
             env.unwrapped.render_mode = "rgb_array"
         limited = env.spec and env.spec.max_episode_steps
@@ -70,7 +75,8 @@ class GymnasiumTask:
         if entry is None or str(entry.entry_point).startswith("gymnasium."):
             return None
         if isinstance(entry.entry_point, str):
-            entry = replace(entry, entry_point=load_env_creator(entry.entry_point))
+            creator: Any = load_env_creator(entry.entry_point)
+            entry = replace(entry, entry_point=creator)
         return type("RegisteredTask", (GymnasiumTask,), {"registration": entry})
 
     def _problem(self) -> Problem:
@@ -127,8 +133,8 @@ class GymnasiumEnvironment(Environment):
                 self._note(game, copy.reset()[0], 0.0, Status.FIRST)
                 continue
             observation, reward, terminated, truncated, _ = copy.step(self._translated(action))
-            status = Status.TERMINATED if terminated else Status.TRUNCATED * bool(truncated)
-            self._note(game, observation, reward, status)
+            status = Status.TRUNCATED if truncated else Status.STEP
+            self._note(game, observation, reward, Status.TERMINATED if terminated else status)
         self._step.did[:] = actions
         return self._finish_step()
 

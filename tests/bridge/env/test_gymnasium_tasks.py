@@ -1,3 +1,5 @@
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
@@ -81,6 +83,8 @@ def test_observations_of_any_numeric_kind_become_a_row():
     [
         ("gym:CartPol-v1", {}, "Did you mean"),
         ("gym:CartPole-v1", {"colour": 1}, "colour"),
+        ("gym:FrozenLake-v1", {"map_name": "9x9"}, "9x9"),
+        ("gym:CartPole-v1", {"max_episode_steps": 0}, "max_episode_steps"),
         ("gym:Echo-v0", {"observations": spaces.Text(5)}, "not a fixed count of numbers"),
         ("gym:Echo-v0", {"actions": spaces.Text(5)}, "Text are not supported"),
         ("gym:Echo-v0", {"reward": np.nan}, "not finite"),
@@ -91,3 +95,12 @@ def test_observations_of_any_numeric_kind_become_a_row():
 def test_mistakes_are_named(name, parameters, words):
     with pytest.raises(BridgeError, match=words):
         play(name, **parameters)
+
+
+def test_a_module_in_the_current_folder_may_register_the_environment(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [folder for folder in sys.path if folder])
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my_echo.py").write_text(
+        f"import gymnasium; gymnasium.register('MyEcho-v0', '{__name__}:Echo', max_episode_steps=3)"
+    )
+    assert play("gym:my_echo:MyEcho-v0")[1][0].metrics["length"] == 3

@@ -97,10 +97,8 @@ class DodgeEnvironment(Environment):
         self.close()
         arena = self.arena = self._engine.enter_context(self._open(seeds))
         self._seeds, self._frames = seeds, arena.frames_per_tick(self.period)
-        self.steps_left, worst = (
-            max(1, arena.ticks(self.period) - 1),
-            arena.physics.units.max_damage,
-        )
+        self.steps_left = max(1, arena.ticks(self.period) - 1)
+        worst = arena.physics.units.max_damage
         self.observer = Observer(self.problem, self.games, worst, arena.experiment.duration)
         arena.sense(self.observer.ticks, self.problem.idle_actions(self.games))
         return self.observer.observe(follows=False)

@@ -19,11 +19,8 @@ class Joined(Environment):
 
     def __init__(self, parts: Sequence[Environment]) -> None:
         self.parts = parts
-        self.problem, self.players, self.period = (
-            parts[0].problem,
-            parts[0].players,
-            parts[0].period,
-        )
+        first = parts[0]
+        self.problem, self.players, self.period = first.problem, first.players, first.period
         *self._first_games, self.games = accumulate((part.games for part in parts), initial=0)
         self._first_rows = [game * self.players for game in self._first_games]
 
@@ -71,7 +68,8 @@ class Joined(Environment):
 
     @override
     def settle_period(self, wanted: float) -> float:
-        *_, self.period = (part.settle_period(wanted) for part in self.parts)
+        for part in self.parts:
+            self.period = part.settle_period(wanted)
         return self.period
 
 

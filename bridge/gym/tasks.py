@@ -44,7 +44,7 @@ class _Dodge(_AnyTask):
     @override
     def open(self, rows: int, render_mode: str | None, **settings: Any) -> Stepper:
         period = number("period", settings.pop("period", Controller.period), *PERIODS)
-        if (Dodge(experiment=settings.get("experiment", "yzd")).experiment.duration) < 2 * period:
+        if Dodge(experiment=settings.get("experiment", "yzd")).experiment.duration < 2 * period:
             raise BridgeError("The experiment must last two periods; make it longer.")
         stepper = super().open(rows, render_mode, task="dodge", **settings)
         stepper.environment.settle_period(period)

@@ -1,5 +1,7 @@
 """A brain: a learner in a file of its own."""
 
+import hashlib
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -45,8 +47,9 @@ class Brain:
     state: State
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: str | os.PathLike[str]) -> Self:
         """The brain in a file, of this release or an earlier one."""
+        path = Path(path)
         if not path.is_file():
             raise StorageError(
                 f"There is no brain file {path}; make one with train, serve or sessions export."
@@ -56,10 +59,17 @@ class Brain:
         stored, state = container.unpack("brain", path.read_bytes(), StoredBrain, str(path))
         return cls(msgspec.convert(stored, BrainHeader, from_attributes=True), state)
 
-    def write(self, path: Path) -> None:
+    def write(self, path: str | os.PathLike[str]) -> None:
         """Replaces the file in one step."""
         stored = msgspec.convert(self.header, StoredBrain, from_attributes=True)
-        write_atomically(path, *container.pack("brain", stored, self.state))
+        write_atomically(Path(path), *container.pack("brain", stored, self.state))
+
+    def digest(self) -> str:
+        """The SHA-256 of what it has learned, which stays the same in any format of file."""
+        digest = hashlib.sha256(self.header.controller.encode())
+        for name, array in sorted(self.state.items()):
+            digest.update(name.encode() + array.tobytes())
+        return digest.hexdigest()
 
     def agent(self, index: int) -> Self:
         """The brain of one of its independent agents."""

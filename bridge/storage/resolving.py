@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,19 +25,19 @@ def resolve_controller(given: ControllerLike, /, **parameters: Any) -> Spec:
     After `FILE.brain`, `agent=N` picks one of several independent agents, `code=` names a plug-in's
     class, and other parameters override the brain's own.
     """
-    named = Spec("brain", (), None, given) if isinstance(given, Brain) else Spec.of(given)
-    named = named.with_parameters(parameters)
-    if isinstance(given, Brain):
-        brain = given
-    elif named.name.endswith(SUFFIX):
-        brain = Brain.read(Path(named.name))
-    else:
-        return with_brains(named).settled()
-    changes = dict(named.parameters)
-    if "agent" in changes:
-        brain = brain.agent(changes.pop("agent"))
-    learner = Spec.of(changes.pop("code", None) or _own_name(brain, named.name), **changes)
-    return replace(from_brain(brain, learner), alias=Named(named.name, named.parameters))
+    if isinstance(given, Brain):  # it has no file to go by, and two must not get one name
+        return _called(Named(f"brain-{given.digest()[:8]}").with_parameters(parameters), given)
+    named = Spec.of(given, **parameters)
+    if names_brain(named):
+        return _called(Named(named.name, named.parameters), Brain.read(named.name))
+    return with_brains(named).settled()
+
+
+def names_brain(given: object) -> bool:
+    """Whether what stands for a controller is a brain, or a brain's file."""
+    if isinstance(given, str | os.PathLike | Spec):
+        return Spec.of(given).name.endswith(SUFFIX)
+    return isinstance(given, Brain)
 
 
 def from_brain(brain: Brain, given: Spec | None = None) -> Spec:
@@ -53,12 +52,22 @@ def with_brains(named: N) -> N:
     """Reads the brains given for parameters such as `opponent`, so that they can travel."""
     parameters = dict(named.parameters)
     for key, value in named.parameters:
-        is_brain = isinstance(value, Brain) or str(value).partition(",")[0].endswith(SUFFIX)
-        if is_brain and key in parameters and key.rpartition(".")[2] in NESTED:
+        if key in parameters and key.rpartition(".")[2] in NESTED and names_brain(value):
             inside = [name for name in parameters if name.startswith(f"{key}.")]
             changes = {name.removeprefix(f"{key}."): parameters.pop(name) for name in inside}
             parameters[key] = resolve_controller(value, **changes)
     return replace(named, parameters=tuple(parameters.items()))
+
+
+def _called(alias: Named, brain: Brain) -> Spec:
+    """A brain's controller, under the name and with the parameters that the user gave."""
+    changes = dict(alias.parameters)
+    agent, code = changes.pop("agent", None), changes.pop("code", None)
+    learner = Spec.of(code or _own_name(brain, alias.name), **changes)
+    spec = from_brain(brain if agent is None else brain.agent(agent), learner)
+    if agent is not None and spec.shared:
+        raise ControllerError(f"All agents of {alias.name} share one policy; leave out agent=.")
+    return replace(spec, alias=alias)
 
 
 def _own_name(brain: Brain, file: str) -> str:

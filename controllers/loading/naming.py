@@ -39,11 +39,13 @@ class Named:
 
     @classmethod
     def of(cls, given: "str | os.PathLike[str] | type[Any] | Self", /, **parameters: Any) -> Self:
-        """From a text as on the command line or from a class, with further parameters."""
+        """From a text as on the command line, a path or a class, with further parameters."""
         if isinstance(given, type):
             named = cls(given.__name__, code=given)
-        elif isinstance(given, str | os.PathLike):
-            named = cls.parse(os.fspath(given))
+        elif isinstance(given, str):
+            named = cls.parse(given)
+        elif isinstance(given, os.PathLike):
+            named = cls(os.fspath(given))
         elif isinstance(given, cls):
             named = given
         else:

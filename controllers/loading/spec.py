@@ -168,6 +168,8 @@ class Spec(Named):
             yield "name"
         for key, value in self.flattened():
             last = key.rpartition(".")[2]
+            if isinstance(value, int | float):  # a plug-in may well take `states=20`
+                continue
             if last in _SOCKETS or (last in NESTED and not _is_built_in(value)):
                 yield key
 

@@ -12,7 +12,7 @@ import numpy as np
 from controllers import Controller, Stimulant
 
 class Mine(Controller):
-    caution, notes = 1, 0
+    caution, notes, states = 1, 0, 0
     def state(self):
         return {"notes": self.notes or self.seed}
     def restore(self, state):
@@ -53,11 +53,11 @@ def test_what_the_brain_has_settled_cannot_be_overridden(saved, override):
 
 
 def test_a_plug_ins_code_must_be_named_but_not_its_parameters(saved):
-    saved("mine.py:Mine,caution=3")
+    saved("mine.py:Mine,caution=3,states=20")
     with pytest.raises(ControllerError, match=r"a\.brain,code=mine\.py:Mine"):
         resolve_controller("a.brain")
     (member,) = resolve_controller("a.brain,code=mine.py:Mine").build(DODGE, [0]).members
-    assert (member.caution, member.notes) == (3, 7)
+    assert (member.caution, member.notes, member.states) == (3, 7, 20)
     saved("sarn-5,stimulant=mine.py:Senses")
     with pytest.raises(ControllerError, match="if you trust that code"):
         resolve_controller("a.brain")
@@ -84,3 +84,17 @@ def test_another_problem_is_named_by_how_it_differs(saved):
     saved("random")
     with pytest.raises(ControllerError, match="another problem: inputs 4, not 1"):
         resolve_controller("a.brain").build(Problem((0,), (1,), 3), [0])
+
+
+def test_the_agents_of_a_shared_policy_cannot_be_picked(saved):
+    saved("ppo", [1, 2])
+    with pytest.raises(ControllerError, match="share one policy"):
+        resolve_controller("a.brain,agent=0")
+
+
+def test_a_path_is_never_read_as_parameters(saved, tmp_path):
+    saved("idle")
+    path = tmp_path / "alpha=0.1,gamma=0.9.brain"
+    Brain.read("a.brain").write(str(path))
+    assert resolve_controller(path).label == str(path)
+    assert str(resolve_controller("fighter", dodge=path)) == "fighter,dodge=idle"

@@ -71,6 +71,7 @@ class Batch:
                 f"{windows:,}; split it, or lower --runs."
             )
         self.seeds = [nth_seed(seed, run) for run in range(runs)]
+        """The runs' seeds where each has one game."""
 
     @property
     def jobs(self) -> list[AnyJob]:
@@ -85,6 +86,10 @@ class Batch:
     def find(self, task: str, controller: str) -> Cell | None:
         """The cell of that key."""
         return self._cells.get((task, controller))
+
+    def seed_of(self, cell: Cell, run: int) -> int:
+        """A run's seed. Those that follow the first run's are taken by its other games."""
+        return nth_seed(self.seed, run * cell.job.games)
 
     def missing(self, cell: Cell) -> list[int]:
         """The runs that have no score yet."""

@@ -43,7 +43,7 @@ class _Dispatcher:
     def __init__(
         self, batch: Batch, executor: Executor, listeners: Sequence[Listener], timeout: float | None
     ) -> None:
-        self._seeds = batch.seeds
+        self._batch = batch
         self._executor = executor
         self._listeners = listeners
         self._timeouts = {
@@ -76,7 +76,8 @@ class _Dispatcher:
 
     def _start(self, share: _Share) -> None:
         job = share.cell.job
-        action = functools.partial(attempt, [self._seeds[run] for run in share.runs])
+        seeds = [self._batch.seed_of(share.cell, run) for run in share.runs]
+        action = functools.partial(attempt, seeds)
         self._running[self._executor.submit(action, job, self._timeouts[job.title])] = share
 
     def _collect(self, seconds: float) -> None:

@@ -1,6 +1,5 @@
 """batch.json: what decided each result in a folder, and the migration of its older format."""
 
-import hashlib
 import platform
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -43,7 +42,7 @@ class Sources(Struct, omit_defaults=True):
         ]
         files = *user_files.data_files(part), *user_files.inner_files(part)
         data = {name: user_files.digest(Path(name)) for name in files}
-        return cls(sorted(code), list(map(_brain_digest, _brains(part))), data)
+        return cls(sorted(code), list(map(Brain.digest, _brains(part))), data)
 
     def changes(self, now: "Sources", brain_file: Path | None) -> list[str]:
         """The names of what is no longer the same."""
@@ -109,7 +108,8 @@ class StoredTask(Struct):
     def job(self, controller: str) -> AnyJob:
         """A job that only names the cell in tables, so that nothing stored is imported or run."""
         own = self.settings
-        common: dict[str, Any] = {"controller": Spec(controller), "steps": own.steps}
+        common: dict[str, Any] = {"controller": Spec(controller)}
+        common |= {"games": own.games, "steps": own.steps}
         if own.experiment is None:
             return TaskJob(own.engine, task=TaskSpec(self.task), **common)
         return Job(
@@ -123,6 +123,7 @@ class Manifest(Struct):
     format: int
     seed: int
     seeds: list[int]
+    """The runs' seeds where each has one game."""
     versions: dict[str, str]
     tasks: dict[str, StoredTask]
     """By title."""
@@ -182,11 +183,3 @@ def _brains(part: object) -> Iterator[Brain]:
         yield part.brain
     for _, value in part.parameters if isinstance(part, Named) else ():
         yield from _brains(value)
-
-
-def _brain_digest(brain: Brain) -> str:
-    """Of what it has learned, which stays the same in any format of file."""
-    digest = hashlib.sha256(brain.header.controller.encode())
-    for name, array in sorted(brain.state.items()):
-        digest.update(name.encode() + array.tobytes())
-    return digest.hexdigest()

@@ -13,7 +13,7 @@ from bridge.errors import BridgeError
 from bridge.lab.batch import Batch, vary
 from bridge.lab.job import DEFAULT_STEPS, AnyJob, Job, TaskJob
 from bridge.storage.brain import Brain
-from bridge.storage.resolving import SUFFIX, ControllerLike, from_brain, resolve_controller
+from bridge.storage.resolving import ControllerLike, from_brain, names_brain, resolve_controller
 from bridge.tasks.catalogue import GYMNASIUM, TaskSpec
 from controllers import Spec
 from controllers.loading.naming import spell
@@ -50,7 +50,12 @@ class BatchRequest:
             controllers = named or self._kept_in(out, blank) or [default_for(blank.problem())]
             jobs += [(replace(blank, controller=c), label) for c, label in self._vary(controllers)]
         batch = Batch((job for job, _ in jobs), runs, seed, baselines=baselines)
-        labels = {(job.title, job.controller.label): label for job, label in jobs}
+        labels: dict[tuple[str, str], str] = {}
+        for job, label in jobs:
+            if (first := labels.setdefault((job.title, job.controller.label), label)) != label:
+                raise BridgeError(
+                    f"{first!r} and {label!r} are both {job.controller.label}; leave one out."
+                )
         for cell in batch.cells:
             cell.label = labels.get(cell.key, "")
         return batch
@@ -58,7 +63,7 @@ class BatchRequest:
     def _named_controllers(self) -> list[Spec]:
         if self.brain is None:
             return list(map(resolve_controller, self.controllers))
-        if any(isinstance(c, Brain) or _names_brain(c) for c in self.controllers):
+        if any(map(names_brain, self.controllers)):
             raise BridgeError("Give a brain as --controller or as --brain, but not both ways.")
         specs = [Spec.of(c) for c in self.controllers]  # type: ignore[arg-type]
         return [from_brain(self.brain, spec) for spec in specs] or [from_brain(self.brain)]
@@ -149,10 +154,6 @@ class BatchRequest:
                 for variant in variants
             ]
         return labelled
-
-
-def _names_brain(given: object) -> bool:
-    return isinstance(given, str | os.PathLike) and Spec.of(given).name.endswith(SUFFIX)
 
 
 def _with_value(label: str, key: str, variant: Spec) -> str:

@@ -118,7 +118,7 @@ def _who(batch: Batch, cell: Cell, run: int, title: str = "experiment") -> Row:
         title: cell.job.title if isinstance(cell.job, Job) or title == "task" else None,
         "controller": cell.job.controller.label,
         "run": run,
-        "seed": batch.seeds[run],
+        "seed": batch.seed_of(cell, run),
     }
 
 

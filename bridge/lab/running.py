@@ -87,7 +87,7 @@ def run(
     request = BatchRequest(
         tasks=_listed(task),
         controllers=_listed(controller),
-        labels=_listed(label),
+        labels=list(map(str, _listed(label))),
         variations=_variations(vary),
         brain=brain if isinstance(brain, Brain) else Brain.read(brain_file) if brain_file else None,
         experiments=_listed(experiment),

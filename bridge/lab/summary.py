@@ -120,7 +120,7 @@ class Summary:
             "margins": {name: _number(estimate.margin) for name, estimate in metrics.items()},
             "windows": [_number(Estimate.of(column).mean) for column in windows(cell).T],
             "failed": [
-                {"run": run, "seed": self.batch.seeds[run], "error": reason}
+                {"run": run, "seed": self.batch.seed_of(cell, run), "error": reason}
                 for run, reason in sorted(cell.failures.items())
             ],
         }
@@ -147,7 +147,7 @@ def remarks(batch: Batch) -> Iterator[str]:
             yield f"{cell.job}: {blank} runs have no final fitness, as no shot landed at their end."
     for reason, ((cell, run), *others) in list(reasons.items())[:MAX_REASONS]:
         more = f" and {len(others)} more" if others else ""
-        which = f"run {run} (--seed {batch.seeds[run]} --runs 1){more}"
+        which = f"run {run} (--seed {batch.seed_of(cell, run)} --runs 1){more}"
         yield f"{cell.job}: {which} failed twice. {reason}"
     if len(reasons) > MAX_REASONS:
         yield f"There are {len(reasons) - MAX_REASONS} more causes; --json lists each failure."

@@ -14,11 +14,10 @@ from typing import Any
 
 from bridge.errors import BridgeError
 from bridge.lab.origins import is_installed, is_ours
-from bridge.tasks.catalogue import BUILT_INS, TaskSpec
+from bridge.tasks.catalogue import BUILT_INS, TaskSpec, parameters_of
 from controllers import Spec
-from controllers.loading import plugins
 from controllers.loading.naming import Named
-from controllers.loading.spec import NESTED
+from controllers.loading.spec import NESTED, with_controllers
 
 
 def file_in(name: object) -> str | None:
@@ -122,15 +121,14 @@ def _is_shipped(task: TaskSpec) -> bool:
 
 
 def _classes(part: Named) -> Iterator[Any]:
-    if isinstance(part, TaskSpec):
-        yield part.task_class()
-    elif isinstance(part, Spec):
+    """Those that building it would load, and no others: a stored file may have set a parameter."""
+    if isinstance(part, Spec):
         yield from part.plug_in_classes()
-    for key, value in part.flattened():
-        if key.rpartition(".")[2] in NESTED and value != "self":
-            yield from Spec.of(value).plug_in_classes()
-        elif file_in(value) and "." in key:
-            yield plugins.load(value, "plug-in")
+    elif isinstance(part, TaskSpec):
+        yield (task_class := part.task_class())
+        for value in with_controllers(dict(part.parameters), parameters_of(task_class)).values():
+            if isinstance(value, Spec) and value.name != "self":
+                yield from value.plug_in_classes()
 
 
 def _imported(file: Path, root: Path) -> Iterator[Path]:

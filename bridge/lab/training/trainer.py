@@ -16,6 +16,7 @@ from bridge.env.engines import Launch, find_engine
 from bridge.env.loop import interact, seeds_of
 from bridge.env.metrics import means
 from bridge.errors import BridgeError
+from bridge.lab.isolation import plug_ins_forgotten
 from bridge.lab.training.curve import CurveFolder, Point, open_folder
 from bridge.lab.training.self_play import SelfPlay
 from bridge.signals import deferred_signals
@@ -67,6 +68,7 @@ class Training:
         return own | {"brain": self.file and str(self.file)}
 
 
+@plug_ins_forgotten()
 def train(
     task: str | type[Any] | TaskSpec,
     brain: FilePath | None = None,

@@ -5,16 +5,22 @@ import shlex
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
 import tickbridge
+from bridge.dodge.task import dodge_problem
+from bridge.env.loop import seeds_of
 from bridge.errors import BridgeError
 from bridge.lab.pickling import fingerprint
+from bridge.storage.brain import Brain, BrainHeader
+from controllers import ControllerError, Spec
 from tests.bridge.lab.support import SHORT, run_json
 from tests.docs import code_blocks
 from tests.support import tickbridge as command
 
+BRIEFLY = {"runs": 1, "baselines": False, "workers": 1}
 CELL = """
 import tickbridge
 class Mine(tickbridge.Controller):
@@ -67,3 +73,72 @@ def test_the_examples_of_the_manual(tmp_path):
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count(b"Balancer") == 1
+
+
+def brain_of(controller):
+    return Brain(BrainHeader(controller, dodge_problem(), 1, "id", 1), {})
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        "idle,a.b=trap.py:C",
+        "sarn-5,stimulant=trap.py:C",
+        "fighter,dodge=trap.py:C",
+        "fighter,dodge=sarn-5,dodge.alpha=trap.py:C",
+        "fighter,dodge=sarn-5,dodge.stimulant=trap.py:C",
+        "fighter,dodge=a.brain,dodge.code=trap.py:C",
+    ],
+)
+def test_no_parameter_in_a_folder_or_a_brain_chooses_code(stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("trap.py").write_text("open('sprung', 'w').close()")
+    Path("out").mkdir()
+    cell = {"sources": {}, "release": "0", "asked": True}
+    settings = {"engine": "mock", "experiment": {"name": "yzd"}, "frozen": False}
+    task = {"task": "dodge", "settings": settings, "sources": {}, "controllers": {stored: cell}}
+    manifest = {"format": 2, "seed": 0, "seeds": [0], "versions": {}, "tasks": {"yzd": task}}
+    Path("out/batch.json").write_text(json.dumps(manifest))
+    brain_of(stored).write("a.brain")
+    for opening in {"out": "out"}, {"controller": "a.brain"}, {"brain": "a.brain"}:
+        with pytest.raises((BridgeError, ControllerError), match=r"trap|a\.b|duel"):
+            tickbridge.run(**opening, **BRIEFLY)
+    assert not Path("sprung").exists()
+
+
+def test_a_plug_ins_own_parameter_may_be_called_dodge():
+    mine = defined(CELL)
+    mine.dodge = "right"
+    assert tickbridge.run(controller=Spec.of(mine, dodge="left"), **BRIEFLY)[0]["runs"] == 1
+
+
+def test_brains_without_files_are_told_apart():
+    names = ["idle", "strafe"]
+    brains = tickbridge.run(controller={name: brain_of(name) for name in names}, **BRIEFLY)
+    expected = tickbridge.run(controller=names, **BRIEFLY)
+    assert [(row["label"], row["overall"]) for row in brains] == [
+        (row["label"], row["overall"]) for row in expected
+    ]
+
+
+def test_labels_need_not_be_text_but_each_needs_its_own_controller():
+    assert tickbridge.run(controller={0.5: "idle"}, **BRIEFLY)[0]["label"] == "0.5"
+    with pytest.raises(BridgeError, match="'a' and 'b' are both idle"):
+        tickbridge.run(controller={"a": "idle", "b": "idle"})
+
+
+def test_no_two_runs_have_a_game_in_common(tmp_path):
+    options = {"experiment": SHORT, "games": 3, "baselines": False, "workers": 1}
+    runs = tickbridge.run(controller="random", runs=3, out=tmp_path, **options).runs
+    assert len({seed for run in runs for seed in seeds_of(run["seed"], 3)}) == 9
+    assert f",2,{runs[2]['seed']}," in (tmp_path / "runs.csv").read_text()
+    (alone,) = tickbridge.run(controller="random", runs=1, seed=runs[2]["seed"], **options)
+    assert alone["overall"] == runs[2]["overall"]
+
+
+def test_training_again_reads_a_plug_in_that_was_edited(tmp_path):
+    for version in 1, 20:
+        hooks = f"    version = {version}\n    state = restore = lambda *_: {{}}\n"
+        (tmp_path / "mine.py").write_text(CELL.replace("SIDE = 1\n", hooks).replace("SIDE", "1"))
+        training = tickbridge.train("dodge", controller=f"{tmp_path}/mine.py:Mine", steps=5)
+        assert training.brain.header.version == version

@@ -183,7 +183,7 @@ class Server:
         self._queue(wire.REMOVE, thing)
 
     def restore(self, low: Point, high: Point) -> None:
-        """Leaves a box as the level began: with its own items, no others, and no projectiles."""
+        """Leaves a box as the level began, doors and lifts too: no added item, no projectile."""
         self._queue(wire.RESTORE, 0, wire.BOX.pack(*low, *high))
 
     def watch(

@@ -48,9 +48,10 @@ typedef struct Edict {
     char unused2[16];
     PlayerState *player;
     int in_use;
-    char unused3[100];
+    char links[100]; /* the engine's own record of where it is */
     int server_flags;
-    char unused4[60];
+    vec3 mins, maxs;
+    char unused3[36];
     int solid, clip_mask;
     struct Edict *owner;
 } Edict;

@@ -91,7 +91,7 @@ static void report_things(void) {
         Edict *thing = edict(n);
         Note *note = &notes[n];
         if (note->removed) { /* the game may have brought it back by its own clock */
-            if (thing->solid) show_item(thing, 0);
+            if (thing->solid) hide_item(thing);
             continue;
         }
         int present = !(thing->server_flags & HIDDEN), flying = thing->solid == SOLID_BOX;

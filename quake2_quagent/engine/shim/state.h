@@ -20,7 +20,7 @@ typedef struct {
     int id;
     int spawned_as; /* an item has no model for its first two frames */
     int room;       /* where it was last, and so probably still is */
-    int of_level, shown_at_start, removed;
+    int of_level, removed;
 } Note;
 
 static Engine engine;
@@ -61,10 +61,10 @@ static int kind_of(int number) {
     return entity->model ? model_kinds[entity->model % MAX_MODELS] : notes[number].spawned_as;
 }
 
-/* As the game does when an item is taken, and when it returns. */
-static void show_item(Edict *item, int shown) {
-    item->solid = shown ? SOLID_TRIGGER : SOLID_NOT;
-    item->server_flags = shown ? item->server_flags & ~HIDDEN : item->server_flags | HIDDEN;
+/* As the game does when an item is taken. */
+static void hide_item(Edict *item) {
+    item->solid = SOLID_NOT;
+    item->server_flags |= HIDDEN;
     engine.link(item);
 }
 

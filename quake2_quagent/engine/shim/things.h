@@ -1,4 +1,7 @@
-/* Orders about props and items. */
+/* Orders about props and items, and putting the level back as it began. */
+
+static char *first_edicts; /* a copy of all entities, from when the level had settled */
+static int first_edict_count;
 
 static void show_prop(int index, const Named *prop) {
     static Edict *props[MAX_EDICTS];
@@ -31,10 +34,10 @@ static void spawn_item(int kind, const Named *item) {
 }
 
 static void note_level(void) {
-    for (int n = slot_count + 1; n < game->edict_count; n++) {
-        notes[n].of_level = edict(n)->in_use;
-        notes[n].shown_at_start = edict(n)->in_use && edict(n)->solid == SOLID_TRIGGER;
-    }
+    first_edict_count = game->edict_count;
+    first_edicts = realloc(first_edicts, first_edict_count * game->edict_size);
+    memcpy(first_edicts, game->edicts, first_edict_count * game->edict_size);
+    for (int n = slot_count + 1; n < game->edict_count; n++) notes[n].of_level = edict(n)->in_use;
 }
 
 /* To the game, an entity of zeros is a free one. */
@@ -48,7 +51,7 @@ static void remove_thing(int id) {
         if (notes[n].id != id) continue;
         if (notes[n].of_level) notes[n].removed = 1;
         else free_edict(edict(n));
-        if (notes[n].removed) show_item(edict(n), 0);
+        if (notes[n].removed) hide_item(edict(n));
     }
 }
 
@@ -59,11 +62,24 @@ static void remove_gibs(void) {
             free_edict(edict(n));
 }
 
+/* The copy holds the game's private fields too, so a lift forgets that it was rising. */
+static void restore_edict(int n, const Edict *first) {
+    engine.unlink(edict(n));
+    memcpy(edict(n), first, game->edict_size);
+    memset(edict(n)->links, 0, sizeof first->links);
+    engine.link(edict(n));
+    notes[n] = (Note){.id = notes[n].of_level ? notes[n].id : 0, .of_level = 1};
+}
+
 static void restore(const Box *box) {
-    for (int n = slot_count + 1; n < game->edict_count; n++) {
-        if (!kind_of(n) || !contains(box, edict(n)->origin)) continue;
-        notes[n].removed = 0;
-        if (!notes[n].of_level) free_edict(edict(n));
-        else if (notes[n].shown_at_start) show_item(edict(n), 1);
+    for (int n = slot_count + 1; n < game->edict_count; n++)
+        if (!notes[n].of_level && kind_of(n) && contains(box, edict(n)->origin))
+            free_edict(edict(n));
+    for (int n = slot_count + 1; n < first_edict_count; n++) {
+        const Edict *first = (Edict *)(first_edicts + n * game->edict_size);
+        vec3 middle; /* a door's origin is the map's, wherever it stands */
+        for (int i = 0; i < 3; i++)
+            middle[i] = first->origin[i] + (first->mins[i] + first->maxs[i]) / 2;
+        if (first->in_use && contains(box, middle)) restore_edict(n, first);
     }
 }

@@ -60,6 +60,34 @@ def test_a_foreign_maps_doors_and_teleporters_work(course):
         assert play.game.player.x > 500
 
 
+def test_a_lift_carries_a_player_and_is_down_again_for_the_next_episode():
+    def heights(play):
+        return [(play.act(walk=1), play.game.player.z)[1] for _ in range(40)]
+
+    body = {"level": courses.lift(), "reset": lambda _, game, rng: game.player.place((0, 0), 0)}
+    with playing(**body) as play:
+        first = heights(play)
+        assert first[-1] == pytest.approx(184, abs=1)
+        for frames in 12, 20:  # while it rises, and while it waits at the top
+            play.environment.end_episodes([0])
+            play.act(1 + frames, walk=1)
+            assert play.game.player.z > 40
+            play.environment.end_episodes([0])
+            play.act()
+            assert heights(play) == pytest.approx(first, abs=1)
+
+
+def test_a_mega_health_of_the_last_episode_is_there_to_stay():
+    mega = {"classname": "item_health_mega", "origin": "200 0 16"}
+    level = courses.hall([courses.block(courses.WEST, courses.EAST, 0)], courses.START, mega)
+    with playing(level=level, reset=lambda _, game, rng: game.player.place((0, 0), 0)) as play:
+        play.act(10, walk=1)
+        assert play.game.player.health == 200
+        play.environment.end_episodes([0])
+        play.act(80)
+        assert [item.present for item in play.game.items] == [True]
+
+
 def test_a_shipped_task_takes_a_foreign_map(tmp_path):
     (path := tmp_path / "hall.bsp").write_bytes(courses.pad(48).bsp)
     with TaskSpec.of("gather", level=str(path)).open() as environment:

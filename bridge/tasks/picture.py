@@ -29,7 +29,7 @@ Patch = tuple[drawing.Point, drawing.Point, str]
 
 
 def picture(game: Game, title: str, learners: int) -> Image:
-    """The walls, goal, items and shots, and the players with their health."""
+    """The walls, goal, items and shots, and the players with their numbers and health."""
     (x0, y0, _), (x1, y1, _) = game.room.bounds
     low, high = (x0 - _MARGIN, y0 - _MARGIN), (x1 + _MARGIN, y1 + _MARGIN)
     view = drawing.TopDown(low, high)
@@ -53,8 +53,12 @@ def picture(game: Game, title: str, learners: int) -> Image:
         at, yaw = (player.x, player.y), math.radians(player.yaw)
         view.disc(at, HALF_WIDTH, colour, hollow=player.dead)
         view.line(at, (player.x + 40 * math.cos(yaw), player.y + 40 * math.sin(yaw)), colour, 3)
-        above = 1 if player.y < (y0 + y1) / 2 else -1
-        view.label((player.x, player.y + above * (HALF_WIDTH + text_height)), str(player.health))
+        gap = HALF_WIDTH + text_height
+        y = player.y - math.copysign(gap, math.sin(yaw))  # behind him, unless that is outside
+        y = y if y0 < y < y1 else 2 * player.y - y
+        x = min(x1 - 2 * text_height, max(x0 + 2 * text_height, player.x))
+        name = f"P{player.index + 1} " if len(game.players) > 1 else ""
+        view.label((x, y), f"{name}{player.health}")
     for shot in game.projectiles:
         tail = shot.x - shot.vx / 20, shot.y - shot.vy / 20
         view.line((shot.x, shot.y), tail, drawing.PROJECTILE)
@@ -63,7 +67,7 @@ def picture(game: Game, title: str, learners: int) -> Image:
         view.disc((burst.x, burst.y), 60, drawing.PROJECTILE, hollow=True)
     caption = f"{title}   {game.time:.1f} s"
     if any(player.frags or player.deaths for player in game.players) and len(game.players) > 1:
-        caption += "   frags " + " : ".join(str(player.frags) for player in game.players)
+        caption += "   frags " + " ".join(str(player.frags) for player in game.players)
     return view.finish(caption)
 
 

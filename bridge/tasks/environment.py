@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -268,7 +268,7 @@ class TaskEnvironment(Environment):
                 continue
             game.frames += 1
             try:
-                reward, terminated = task.reward(game), bool(task.terminated(game))
+                reward, terminated = task.reward(game), task.terminated(game)
             except Exception as error:
                 raise blame(error, self._rules.name) from error
             if isinstance(reward, _NUMBERS):
@@ -277,11 +277,22 @@ class TaskEnvironment(Environment):
             else:
                 numbers = self._per_player(reward, "reward")
                 self._rewards[number, : len(numbers)] = numbers
+            if terminated is not False:
+                terminated = self._truth(terminated)
             if terminated or game.frames >= last_frame:
                 status[number] = _TERMINATED if terminated else _TRUNCATED
                 self._ending.add(number)
             else:
                 status[number] = _STEP
+
+    def _truth(self, terminated: object) -> bool:
+        """A list with an answer for each player would otherwise count as true."""
+        if isinstance(terminated, Iterable):
+            raise TaskError(
+                f"{self._rules.name}.terminated gave {terminated!r:.60}; it must give one True or "
+                "False for the whole game, as any() and all() do."
+            )
+        return bool(terminated)
 
     def _per_player(self, given: Any, what: str) -> Floats:
         """A task's number or numbers, as one for each learner or for each player."""
@@ -309,6 +320,11 @@ class TaskEnvironment(Environment):
                 raise TaskError(f"{self._rules.name}.metrics must give a dict of named numbers.")
             episodes = [each for each in self._ended if each.row // self.players == number]
             for name, given in named.items():
+                if name in ("return", "length"):
+                    raise TaskError(
+                        f"Every episode has the metric {name!r} already; "
+                        f"give {self._rules.name}'s another name."
+                    )
                 values = self._per_player(given, f"metric {name!r}").tolist()
                 if not math.isfinite(sum(values)):
                     raise TaskError(

@@ -6,7 +6,8 @@ from pathlib import Path
 from bridge.errors import BridgeError
 
 _CALLERS = {
-    Path(__file__).with_name(name) for name in ("catalogue.py", "environment.py", "senses.py")
+    Path(__file__).with_name(f"{name}.py")
+    for name in ("catalogue", "environment", "rulebook", "senses")
 }
 
 

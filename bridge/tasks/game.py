@@ -3,12 +3,12 @@
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from bridge.tasks.errors import TaskError
-from bridge.tasks.games import KEYS, PLAYER, RELEASED, Games
+from bridge.tasks.games import KEYS, NOBODY, PLAYER, RELEASED, Games
 from bridge.tasks.rooms import HALF_WIDTH, Room
 from quake2_quagent.frame import Thing
 from quake2_quagent.kinds import ITEMS, KINDS, PLACEABLE, Category, Kind, kind_named
@@ -21,9 +21,23 @@ MAX_HEALTH = 32_767
 SAFE_DISTANCE = 300
 """A player spawns at least this far from all others, if he can."""
 
+PointLike: TypeAlias = "Sequence[float] | Avatar | Thing"
+"""(x, y), (x, y, z), or the place of a player or an item."""
+
 # Its fields are read several times as fast as a numpy record's.
 _RECORD = np.ctypeslib.as_ctypes_type(cast(Any, PLAYER))
 _GIVEN = tuple(kind for kind in Kind if kind.title)
+
+
+def _point(given: PointLike) -> Point:
+    """Where the waist of a player who stood there would be."""
+    if isinstance(given, Avatar):
+        return given.position
+    if isinstance(given, Thing):
+        return given.x, given.y, given.z - ITEM_HEIGHT + REST_HEIGHT
+    if len(given) not in (2, 3):
+        raise TaskError(f"A point is (x, y), (x, y, z), a player or an item, not {given!r:.40}.")
+    return given[0], given[1], given[2] if len(given) == 3 else REST_HEIGHT
 
 
 def _field(name: str, meaning: str) -> Any:
@@ -74,15 +88,15 @@ class Avatar:
         """(x, y, z)."""
         return self._record.x, self._record.y, self._record.z
 
-    def distance_to(self, point: "Sequence[float] | Avatar | Thing") -> float:
+    def distance_to(self, point: PointLike) -> float:
         """How far a point, a player or a thing is, as seen from above."""
-        x, y = (point.x, point.y) if isinstance(point, Avatar | Thing) else point[:2]
+        x, y, _ = _point(point)
         return math.hypot(x - self.x, y - self.y)
 
-    def place(self, at: Sequence[float], yaw: float | None = None) -> None:
-        """Puts him at rest at (x, y) or (x, y, z), with a level view."""
+    def place(self, at: PointLike, yaw: float | None = None) -> None:
+        """Puts him at rest at a point, with a level view."""
         room, record = self._game.room, self._record
-        point, yaw = room.standing_point(at), record.yaw if yaw is None else yaw
+        point, yaw = room.standing_point(_point(at)), record.yaw if yaw is None else yaw
         self._game.server.place(record.slot, room.in_engine(point), yaw)
         self._note_placement(point, yaw)
 
@@ -93,6 +107,7 @@ class Avatar:
         game.server.revive(record.slot, game.room.in_engine(point), yaw)
         self._note_placement(point, yaw)
         record.health, record.armour, record.dead = 100, 0, False
+        record.weapon, record.ammunition, record.crouched = Kind.BLASTER, 0, False
 
     def arm(self, weapon: Kind | str, ammunition: int = 50) -> None:
         """Gives him a weapon, such as "railgun", and draws it, which takes over a second."""
@@ -122,6 +137,7 @@ class Avatar:
     def _note_placement(self, point: Point, yaw: float) -> None:
         record = self._record
         record.x, record.y, record.z, record.yaw, record.pitch = *point, yaw, 0
+        record.vx = record.vy = record.vz = 0
         self._keys[:] = RELEASED
 
 
@@ -166,13 +182,21 @@ class Game:
         return None if math.isnan(x) else (x, y, z)
 
     @goal.setter
-    def goal(self, point: Sequence[float] | None) -> None:
-        self._games.goals[self.number] = math.nan if point is None else (*point, REST_HEIGHT)[:3]
+    def goal(self, point: "PointLike | None") -> None:
+        self._games.goals[self.number] = math.nan if point is None else _point(point)
 
     @property
     def items(self) -> list[Thing]:
         """All that could be picked up in the latest frame, and what was taken and will return."""
-        return self._things(ITEMS)
+        if self._games.things["kind"][self.number, 0]:
+            return self._things(ITEMS)
+        # The episode has had no frame yet, so the engine must be asked.
+        ((x0, y0, _), (x1, y1, _)), (east, north) = self.room.box, self.room.offset
+        return [
+            item._replace(x=item.x - east, y=item.y - north, owner=NOBODY)
+            for item in self.server.look().items
+            if x0 <= item.x <= x1 and y0 <= item.y <= y1
+        ]
 
     @property
     def projectiles(self) -> list[Thing]:
@@ -201,12 +225,12 @@ class Game:
         best = [at for at, gap in zip(points, gaps, strict=True) if gap == widest]
         return best[int(self.rng.random() * len(best))]
 
-    def add_item(self, item: Kind | str, at: Sequence[float]) -> None:
+    def add_item(self, item: Kind | str, at: PointLike) -> None:
         """Lays down an item, such as "large_health", where a player could stand.
 
         Once taken, it returns by the game's own clock: health and weapons after 30 seconds.
         """
-        kind, (x, y, z) = kind_named(item, PLACEABLE, "item"), self.room.standing_point(at)
+        kind, (x, y, z) = kind_named(item, PLACEABLE, "item"), self.room.standing_point(_point(at))
         if self._added == MAX_ADDED_ITEMS:
             raise TaskError(f"A game holds at most {MAX_ADDED_ITEMS} added items; remove some.")
         self._added += 1
@@ -224,7 +248,10 @@ class Game:
         self._games.things[self.number].view(np.uint8).fill(0)
         self.server.restore(*room.box)
         for player in self.players:
-            player._record.dead, player._record.frags, player._record.deaths = True, 0, 0
+            record = player._record
+            record.dead, record.died, record.attacker = True, False, NOBODY
+            record.frags = record.deaths = record.scored = record.pickups = 0
+            record.damage_dealt = record.damage_taken = 0
         for player in self.players:
             player.respawn()
 

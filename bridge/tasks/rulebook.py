@@ -9,7 +9,7 @@ import numpy as np
 
 from bridge.storage.resolving import resolve_controller
 from bridge.tasks.controls import Control
-from bridge.tasks.errors import TaskError
+from bridge.tasks.errors import TaskError, blame
 from bridge.tasks.games import KEYS
 from bridge.tasks.rooms import load_pool
 from bridge.tasks.senses import Sense
@@ -30,13 +30,21 @@ class Rulebook:
 
     def __init__(self, task: Task) -> None:
         self.name = name = type(task).__name__
-        for attribute in "level", "senses", "controls":
-            if not hasattr(task, attribute):
-                raise TaskError(f"{name} has no `{attribute}`; set it in the class's body.")
+        for attribute in Task.__annotations__:
+            try:
+                getattr(task, attribute)
+            except Exception as error:
+                if hasattr(type(task), attribute):  # a property
+                    raise blame(error, name) from error
+                raise TaskError(
+                    f"{name} has no `{attribute}`; set it in the class's body."
+                ) from None
         if type(task).reward is Task.reward:
             raise TaskError(f"{name} must define reward(self, game).")
 
         self.players = whole(f"{name}'s players", task.players, 1, wire.MAX_SEATS)
+        if task.opponent is not None and self.players == 1:
+            raise TaskError(f"{name} has an opponent but only one player; set players = 2.")
         learners = task.learners
         if learners is None:
             learners = self.players if task.opponent is None else 1

@@ -63,6 +63,33 @@ def test_episodes_reload_nothing_and_leave_nothing_behind():
     assert (len(processes), starts) == (1, [starts[0]] * 4)
 
 
+def test_reset_sees_the_levels_items_and_nothing_of_the_last_episode():
+    seen = []
+
+    def reset(self, game, rng):
+        player = game.player
+        seen.append(
+            (
+                [(item.kind, item.x, item.y, item.present) for item in game.items],
+                (player.vx, player.vy, player.weapon, player.died, player.scored),
+            )
+        )
+        game.goal, railgun = game.items
+        game.remove(railgun)
+        player.arm("machinegun")
+
+    def step(self, game):
+        if game.frames == 19:
+            game.player.set_health(0)
+
+    with playing(3, level="S.H\nG..\n", seconds=2, reset=reset, step=step) as play:
+        play.act(21, walk=1)
+        assert play.game.goal == pytest.approx((160, 96, 24.125), abs=0.1)
+        assert [item.kind for item in play.game.items] == [Kind.LARGE_HEALTH]
+    items = [(Kind.LARGE_HEALTH, 160, 96, True), (Kind.RAILGUN, 32, 32, True)]
+    assert seen == [(items, (0, 0, Kind.BLASTER, False, 0))] * 6
+
+
 def test_many_games_repeat_exactly():
     def played(seed):
         with TaskSpec.of("duel,seconds=8").open(20) as environment:

@@ -89,18 +89,21 @@ def stop_on_signal() -> Iterator[asyncio.Event]:
     """Gives an event that a signal to stop sets, so that a server can wind down in order.
 
     A plug-in that is stuck would never let the loop see it, so a second Ctrl+C or the deadline
-    raises KeyboardInterrupt in whatever is running.
+    raises KeyboardInterrupt in whatever is running, unless the loop has turned meanwhile: then it
+    is only saving.
     """
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    stopped = threading.Event()
+    stopped, turned = threading.Event(), threading.Event()
     deadline = threading.Thread(target=_interrupt_until, args=[stopped], daemon=True)
 
     def handle(number: int, _frame: object) -> None:
         if deadline.ident is None:
             deadline.start()
             loop.call_soon_threadsafe(stop.set)
-        elif number == signal.SIGINT:
+        elif number == signal.SIGINT and not turned.is_set():
             raise KeyboardInterrupt
+        turned.clear()
+        loop.call_soon_threadsafe(turned.set)
 
     try:
         with _handling([signal.SIGINT, *termination_signals()], handle):

@@ -185,7 +185,7 @@ class Saver:
             return
         try:
             snapshot = session.snapshot().renamed(f"failed-{session.setup.id}")
-        except (Exception, SystemExit):
+        except (Exception, SystemExit, KeyboardInterrupt):
             return
         setup = snapshot.progress.setup
         await self._write(WriteRequest(setup, snapshot, closing=True), snapshot.size)

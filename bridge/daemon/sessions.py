@@ -70,7 +70,7 @@ class Sessions(Registry[Session]):
             session = resumed or await self._start(name, hello, brain)
             opening = await _run(session.spec, session.snapshot)
             self._reserve(name, opening.size, hello.agents)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, KeyboardInterrupt) as error:
             await self._saver.abandon(name)
             raise _refusal(name, error) from error
         self._parked.pop(name, None)

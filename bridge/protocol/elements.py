@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Set
+from typing import Any, NoReturn
 from urllib.parse import quote, unquote
 from xml.parsers import expat
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from bridge.protocol.errors import Code, ProtocolError
 from bridge.protocol.messages import HUGE, MAX_NAME, Metrics
@@ -28,13 +30,12 @@ _JSON_NUMBERS = msgspec.json.Decoder(list[float])
 
 def parse(line: bytes) -> Element:
     """The element on a line. Each gets a new parser, as one keeps every name that it meets."""
-    if b"<!DOCTYPE" in line:
-        raise ProtocolError(Code.DTD, "DTDs and entities are not allowed; send the element alone.")
     starts: list[tuple[str, Attributes]] = []
     texts: list[str] = []
     parser = expat.ParserCreate("utf-8")
     parser.StartElementHandler = lambda tag, attributes: starts.append((tag, attributes))
     parser.CharacterDataHandler = texts.append
+    parser.StartDoctypeDeclHandler = _refuse_dtd
     try:
         parser.Parse(line, True)
     except expat.ExpatError as error:
@@ -45,6 +46,10 @@ def parse(line: bytes) -> Element:
     if len(starts) != 1:
         raise ProtocolError(Code.MALFORMED, "A message is one element, with none inside it.")
     return *starts[0], "".join(texts)
+
+
+def _refuse_dtd(*_: object) -> NoReturn:
+    raise ProtocolError(Code.DTD, "DTDs and entities are not allowed; send the element alone.")
 
 
 def parse_tick(line: bytes, tag: str, known: Set[str], on_unknown: OnUnknown) -> Element | None:
@@ -65,7 +70,7 @@ def render(tag: str, attributes: Mapping[str, object], text: str = "") -> bytes:
     return (f"<{tag}{pairs}>{_spell(text)}</{tag}>\n" if text else f"<{tag}{pairs}/>\n").encode()
 
 
-def spell_numbers(numbers: Floats) -> bytes:
+def spell_numbers(numbers: NDArray[Any]) -> bytes:
     """A list with spaces between, each number in full, so that it is read back exactly."""
     return msgspec.json.encode(numbers.ravel().tolist())[1:-1].replace(b",", b" ")
 

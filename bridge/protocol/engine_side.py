@@ -37,7 +37,7 @@ def ticks_line(ticks: Ticks) -> bytes:
     lists = {"terminated": ticks.terminated, "truncated": ticks.truncated, "did": ticks.did}
     attributes = {
         "n": ticks.n,
-        **{k: spell_numbers(v + 0).decode() for k, v in lists.items() if v is not None},
+        **{k: spell_numbers(v * 1).decode() for k, v in lists.items() if v is not None},
         "metrics": elements.spell_metrics(ticks.metrics),
     }
     start = elements.render("ticks", attributes).removesuffix(b"/>\n")

@@ -74,7 +74,7 @@ class SessionsPage:
         ]
         names = await self._select(known, query) if query.filter or query.sort else known
         first = min(first, max(0, len(names) - 1) // ROWS * ROWS)
-        rows = []
+        rows: list[Summary] = []
         for name in names[first : first + ROWS]:
             rows += filter(None, [self._row(name, scored=True)])
             await asyncio.sleep(0)  # a tick waits for one row at most

@@ -156,3 +156,31 @@ def test_a_folder_that_cannot_take_recordings_is_refused_at_start(daemon, tmp_pa
     (tmp_path / "record").symlink_to("/proc")
     with pytest.raises(StorageError, match="Cannot write"), daemon(record=tmp_path / "record"):
         pass
+
+
+IMPATIENT = """
+import os, signal, threading
+from bridge.storage.store import Store
+save = Store.save
+def interrupted(*arguments):
+    os.kill(os.getpid(), signal.SIGINT)
+    threading.Event().wait(0.3)
+    save(*arguments)
+Store.save = interrupted
+from bridge.daemon import saving
+saving.SAVE_EVERY = saving.MAX_UNSAVED = 999
+from tickbridge.__main__ import main
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_second_ctrl_c_does_not_break_off_the_last_save(tmp_path):
+    options = "--port", "0", "--controller", "idle", "--state", tmp_path
+    command = [sys.executable, "-c", IMPATIENT, "serve", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        with Peer(int(process.stdout.readline().rpartition(b":")[2])) as peer:
+            peer.hello(), peer.play(0, 9)
+            process.terminate()
+            assert process.wait(60) == 0
+    assert [row["ticks"] for row in list_saved(tmp_path)] == [9]

@@ -178,9 +178,11 @@ main()
 def test_a_second_ctrl_c_does_not_break_off_the_last_save(tmp_path):
     options = "--port", "0", "--controller", "idle", "--state", tmp_path
     command = [sys.executable, "-c", IMPATIENT, "serve", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        with Peer(int(process.stdout.readline().rpartition(b":")[2])) as peer:
-            peer.hello(), peer.play(0, 9)
-            process.terminate()
-            assert process.wait(60) == 0
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE) as process,
+        Peer(int(process.stdout.readline().rpartition(b":")[2])) as peer,
+    ):
+        peer.hello(), peer.play(0, 9)
+        process.terminate()
+        assert process.wait(60) == 0
     assert [row["ticks"] for row in list_saved(tmp_path)] == [9]

@@ -110,6 +110,7 @@ class Connection(asyncio.Protocol):
         self._transport = cast(asyncio.Transport, transport)
         self._transport.set_write_buffer_limits(self._limits.unsent)
         self._connections.add(self)
+        self._registry.ever_connected = True
         self._registry.unadmitted += 1
         if len(self._connections) > 2 * self._limits.sessions + 100:  # most have not said hello
             self.close(too_many_sessions(self._limits.sessions))

@@ -70,6 +70,7 @@ class Registry(ABC, Generic[C]):
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.leases: dict[str, Lease[C]] = {}
+        self.ever_connected = False
         self.unadmitted = 0
         """The connections that are open, and have not had their answer to a hello."""
         self.refusals: deque[RefusedPeer] = deque(maxlen=REFUSALS_KEPT)

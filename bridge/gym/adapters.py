@@ -162,10 +162,11 @@ class VectorAdapter(Adapter, VectorEnv[Array, Any, Array]):
         if isinstance(seed, Iterable):
             if len(seed) != games:
                 raise ValueError(f"Give one seed or {games}, not {len(seed)}.")
-            draw = self.np_random.integers
-            return [int(draw(MAX_SEED) if own is None else own) for own in seed]
-        super().reset(seed=int(seed))
-        return seeds_of(int(seed), games)
+            seeds = (self.np_random.integers(MAX_SEED) if own is None else own for own in seed)
+            return [whole("seed", own, 0, MAX_SEED) for own in seeds]
+        seed = whole("seed", seed, 0, MAX_SEED)
+        super().reset(seed=seed)
+        return seeds_of(seed, games)
 
     def _cut_short(self, terminated: Flags, truncated: Flags, limit: int) -> None:
         self._lengths += 1

@@ -138,7 +138,8 @@ class _Engines(Registry[_Relayed]):
         if session and self.leases:
             refusal = f" ({session.last_error})" if session.refusing else ""
             return f"The engine sent no good tick {within}{refusal}; {cure}"
-        if self.unadmitted:
+        left_mute = self.ever_connected and not (session or self.refusals)
+        if self.unadmitted or left_mute:
             return f"An engine connected to {address}, but sent no hello {within}; {cure}"
         if self.refusals:
             return f"An engine connected to {address}, but was refused: {self.refusals[-1].reason}"

@@ -4,6 +4,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from bridge.quagent.grid import STEP_REWARD
+from controllers import ControllerError
 
 GRID = "bridge.gym:tickbridge/Grid-v0"
 
@@ -36,3 +37,9 @@ def test_a_batch_plays_as_gymnasiums_own_would(tmp_path):
         np.testing.assert_equal(step := ours.step(actions), theirs.step(actions))
         ends += np.sum(step[2:4], axis=1)
     assert ends.all()
+
+
+@pytest.mark.parametrize("seed", [1.5, -1, [0, 1.5], [-1, None]])
+def test_a_batch_refuses_what_is_no_seed(seed):
+    with pytest.raises(ControllerError, match="seed must be a whole number"):
+        gymnasium.make_vec("bridge.gym:tickbridge/Grid-v0", 2).reset(seed=seed)

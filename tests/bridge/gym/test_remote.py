@@ -169,6 +169,14 @@ def test_a_time_out_tells_of_an_engine_that_was_mute_or_refused():
             env.reset()
 
 
+def test_a_time_out_tells_of_an_engine_that_left_without_a_word():
+    with single(patience=0.3) as env:
+        with Peer(env.unwrapped.address.port):
+            pass
+        with pytest.raises(BridgeError, match="but sent no hello"):
+            env.reset()
+
+
 def test_the_listener_goes_on_while_a_tick_waits_for_its_answer():
     with single() as env, engine_on(env) as first:
         first.send_tick(0, [0, 0])

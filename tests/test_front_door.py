@@ -20,7 +20,10 @@ def test_importing_it_loads_no_library():
 
 
 def test_it_runs_as_a_module(tmp_path):
-    assert python("-m", "tickbridge", "--version", cwd=tmp_path).stdout.startswith("tickbridge 0.")
+    assert (
+        python("-m", "tickbridge", "--version", cwd=tmp_path).stdout
+        == f"tickbridge {tickbridge.__version__}\n"
+    )
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("tickbridge")
     if name not in _HOMES:
         raise AttributeError(f"module 'tickbridge' has no attribute {name!r}")
     try:

@@ -73,6 +73,7 @@ def _root(
 
 
 def main() -> None:
+    """Runs the command, and turns an error that the user can mend into one line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for text that its encoding lacks
     # Leave through `finally` blocks, which stop the engines that we started.

@@ -234,7 +234,7 @@ class Connection(asyncio.Protocol):
 
     def _answer(self, lease: Lease[Conversation], line: bytes, start: float) -> None:
         session = lease.session
-        skip = self._behind and self._lines.holds(b"<tick")
+        skip = self._behind and self._lines.comes_next(b"<tick")
         try:
             reply = session.answer(line, skip)
         except (Exception, SystemExit, KeyboardInterrupt) as error:

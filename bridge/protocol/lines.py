@@ -2,6 +2,8 @@
 
 from bridge.protocol.errors import Code, ProtocolError
 
+_LOOKAHEAD = 200
+
 
 class Lines:
     """The bytes that have come from a peer, and have not been taken yet."""
@@ -15,9 +17,9 @@ class Lines:
         """Adds what has come."""
         self.buffer += data
 
-    def holds(self, text: bytes) -> bool:
-        """Whether one of the whole lines that are waiting has this in it."""
-        found = self.buffer.find(text)
+    def comes_next(self, start: bytes) -> bool:
+        """Whether a whole line that starts so is next, or nearly. A flood is not searched."""
+        found = self.buffer.find(start, 0, _LOOKAHEAD)
         return found >= 0 and self.buffer.find(10, found) >= 0
 
     def next(self) -> bytes | None:

@@ -15,7 +15,8 @@ REFERENCE = "## Reference\n\n"
 INTRODUCTION = """# Commands
 
 `python -m scripts.reference` writes this page from `--help`. Results go to standard output and all
-else to standard error. `python -m tickbridge` is the same as `tickbridge`.
+else to standard error. Defaults are in brackets.
+`python -m tickbridge` is the same as `tickbridge`.
 """
 PLACEHOLDERS = {"int range": "N", "int": "N", "float range": "X", "float": "X", "str": "TEXT"}
 COMMON = 2
@@ -35,20 +36,16 @@ def _placeholder(match):
 
 
 def row(parameter, command):
-    """A parameter's form and its help, as the cells of a table."""
+    """A parameter's form and its help."""
     form, text = parameter.get_help_record(command.context_class(command, show_default=True))
     form = re.sub(r"(?<=\S) <.*>" if form[0] != "-" else r"<(.*)>", _placeholder, form)
     text = re.sub(r"(; )?(-?[\d.e+]+<=?)?x(<=?|>=?)[\d.e+-]+", "", text).replace("[]", "")
-    return tuple(" ".join(cell.split()).replace("|", "\\|") for cell in (form, text))
+    text = re.sub(r"\[default: (.*)]", r"[\1]", text)
+    return tuple(" ".join(cell.split()) for cell in (form, text))
 
 
-def table(rows):
-    return [
-        "| Option | Meaning |",
-        "|---|---|",
-        *(f"| `{form}` | {text} |" for form, text in rows),
-        "",
-    ]
+def listing(rows):
+    return [*(f"- `{form}` {text}".rstrip() for form, text in rows), ""]
 
 
 def commands_page():
@@ -73,14 +70,14 @@ def commands_page():
             "",
             " ".join(command.help.split()),
             "",
-            *(table(own) if own else []),
+            *(listing(own) if own else []),
         ]
         if shared:
             lines += [
                 "[Common](#common-options): " + " ".join(f"`{option}`" for option in shared),
                 "",
             ]
-    return "\n".join([*lines, "## Common options", "", *table(sorted(common.values()))])
+    return "\n".join([*lines, "## Common options", "", *listing(sorted(common.values()))])
 
 
 def call_form(function):

@@ -64,13 +64,13 @@ def test_a_pages_program_prints_its_result(page, program, printed, tmp_path):
 
 def test_the_reference_has_every_command_and_option_with_its_help():
     """Not letter for letter, since Typer's releases lay the forms out differently."""
-    page = (reference.DOCS / "commands.md").read_text("utf-8").replace("\\|", "|")
+    page = (reference.DOCS / "commands.md").read_text("utf-8")
     for name, command in reference.commands(typer.main.get_command(app)):
         section = page.partition(f"## {name}\n")[2].partition("\n## ")[0]
         assert " ".join(command.help.split()) in section
         for option in (option for option in command.params if option.opts[0].startswith("--")):
             assert f"`{option.opts[0]}" in section
-            assert " ".join((option.help or "").split()) in page
+            assert " ".join((option.help or "").replace("[default: ", "[").split()) in page
 
 
 def test_the_reference_has_every_public_name_as_it_is():

@@ -14,7 +14,15 @@ pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="for scripts/tes
 
 def test_doctor_and_demo():
     assert re.search(r"mock\W+yes", tickbridge("doctor").stdout)
-    assert "sarn-40" in tickbridge("demo", "--runs", 2).stdout
+    assert "overall" in tickbridge("demo", "--controller", "sarn-40", "--runs", 2).stdout
+
+
+def test_train_writes_a_brain(tmp_path):
+    brain = tmp_path / "trained.brain"
+    tickbridge(
+        "train", "--task", "dodge", "--controller", "sarn-40", "--steps", 2400, "--brain", brain
+    )
+    assert brain.stat().st_size
 
 
 def test_run_gives_the_figures_that_it_gives_on_linux(tmp_path):

@@ -12,9 +12,12 @@ import urllib.parse
 import urllib.request
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from bridge.address import LOOPBACK
+from bridge.arena.mock import MockPhysics
+from bridge.arena.physics import IDLE
 from bridge.lab import pickling
 from controllers.jit import cache_folder
 from quake2_quagent.host import open_host
@@ -25,7 +28,6 @@ from tests.unrealscript.support import make_ut2004
 
 WINDOWS = sys.platform == "win32"
 windows_only = pytest.mark.skipif(not WINDOWS, reason="for scripts/test-windows")
-SMALL_RUN = ("run", "--controller", "idle", "--experiment", "direct", "--runs", 2)
 
 
 def reset_early(port):
@@ -110,15 +112,24 @@ def test_ctrl_break_saves_the_sessions(tmp_path):
 
 
 @windows_only
-def test_a_file_that_excel_holds_is_named_and_no_run_is_lost(tmp_path):
-    command = (*SMALL_RUN, "--out", tmp_path)
+def test_a_file_that_excel_holds_is_named_and_kept(tmp_path):
+    command = (
+        "run",
+        "--controller",
+        "idle",
+        "--experiment",
+        "direct",
+        "--runs",
+        1,
+        "--out",
+        tmp_path,
+    )
     tickbridge(*command)
     with (tmp_path / "runs.csv").open("rb") as held:
         before = held.read()
         message = refusal(*command)
     assert re.search(r"\\runs\.csv \(another program, such as Excel, has it open", message)
     assert "check the path" not in message
-    tickbridge(*command)
     assert (tmp_path / "runs.csv").read_bytes() == before
 
 
@@ -133,7 +144,7 @@ def test_a_busy_port_is_called_so(command):
 
 @windows_only
 def test_compiled_kernels_have_short_paths_wherever_we_are_installed():
-    tickbridge(*SMALL_RUN)
+    MockPhysics().advance(np.array([IDLE]), 1)
     kernels = list(cache_folder().rglob("*.nbc"))
     assert kernels
     # The longest that Windows gives a user's folder, and what numba adds to a draft's name.

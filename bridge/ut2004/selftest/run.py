@@ -148,7 +148,8 @@ def _bound_ports(pid: int) -> list[tuple[str, int]] | None:
         process = psutil.Process(pid)
         family = [process, *process.children(recursive=True)]  # ucc may be a script that starts it
         sockets = [each.laddr for one in family for each in one.net_connections("udp4")]
-        return [(place.ip, place.port) for place in sockets if place]
+        # A server has a socket, so a system that shows none, such as Wine, does not tell.
+        return [(place.ip, place.port) for place in sockets if place] or None
     except (psutil.Error, OSError):
         return None
 

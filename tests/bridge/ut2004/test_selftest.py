@@ -143,6 +143,22 @@ def test_a_server_that_ignores_its_options_holds_back_its_log_and_crashes(root):
     assert "Critical: gone" in report
 
 
+def test_a_server_on_another_port_than_it_was_given_is_caught(root):
+    lines = [
+        "measured: version=3369",
+        "measured: label=selftest",
+        "measured: arena=",
+        "finished: x",
+    ]
+    said = "".join(f"Tickbridge {line}\n" for line in lines)
+    code = (
+        "import socket, time\nplayers = socket.socket(type=socket.SOCK_DGRAM)\n"
+        f"players.bind(('127.0.0.1', 0))\nprint({said!r}, flush=True)\ntime.sleep(600)"
+    )
+    report = outcomes(run(root, NO_COMPILER + code, link=False))
+    assert "It takes its port, on loopback only" in report[Outcome.FAILED]
+
+
 def test_a_package_that_does_not_compile_still_gives_a_report(tmp_path):
     report = run(make_ut2004(tmp_path), "print('OPBot.uc(3) : Error, Bad name')")
     assert outcomes(report)[Outcome.FAILED] == ["ucc compiles the package"]

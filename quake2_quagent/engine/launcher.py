@@ -1,6 +1,7 @@
 """Starts the dedicated server with the shim, and carries requests to it."""
 
 import contextlib
+import io
 import mmap
 import os
 import socket
@@ -68,9 +69,11 @@ class EngineProcess:
             self._channel, theirs = socket.socketpair()
             stack.enter_context(self._channel)
             _set_timeout(self._channel, timeout)
+            # One socket for both ways is slower: each read also wakes the writer, to no purpose.
+            their_bell, self._bell = _pipe(stack)
             memory = _shared_memory(stack)
             self.tables = wire.Tables(mmap.mmap(memory, wire.SHARED.itemsize))
-            with theirs, _reserved_port() as self.port:
+            with theirs, their_bell, _reserved_port() as self.port:
                 command = [str(sandbox.add("q2ded", self.installation.server))]
                 command += ["-datadir", str(self.data)]
                 settings = {**_SETTINGS, "port": self.port, "maxclients": max(2, bots + humans)}
@@ -78,6 +81,7 @@ class EngineProcess:
                 for name, value in settings.items():
                     command += ["+set", name, str(value)]
                 environment = {
+                    "SHIM_BELL": str(their_bell.fileno()),
                     "SHIM_CHANNEL": str(theirs.fileno()),
                     "SHIM_MEMORY": str(memory),
                     "SHIM_MODELS": "".join(f"{kind.model}:" for kind in Kind),
@@ -86,9 +90,9 @@ class EngineProcess:
                     "SHIM_STOCK": str(sandbox.add("stock.so", self.installation.game)),
                     "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", ""),
                 }
-                self.process = sandbox.spawn(
-                    "server", [*command, "+map", level.name], environment, [theirs.fileno(), memory]
-                )
+                handed = their_bell.fileno(), theirs.fileno(), memory
+                command += ["+map", level.name]
+                self.process = sandbox.spawn("server", command, environment, handed)
                 theirs.close()
                 self._await("loading the game library")
                 self._await(f"loading the map {level.name}")
@@ -121,10 +125,10 @@ class EngineProcess:
 
     def _ring(self) -> None:
         try:
-            self._channel.send(b"\0")
+            self._bell.write(b"\0")
             if self._humans:
                 self._wake()
-        except OSError as error:
+        except (OSError, ValueError) as error:  # the latter once the pipe is closed
             self._fail("running the game", error)
 
     def _wake(self) -> None:
@@ -139,9 +143,10 @@ class EngineProcess:
         except OSError as error:
             self._fail(stage, error)
 
-    def _fail(self, stage: str, error: OSError) -> NoReturn:
+    def _fail(self, stage: str, error: Exception) -> NoReturn:
         if not self._failure:
             self._channel.close()
+            self._bell.close()
             self.sandbox.stop()  # which flushes the log
             stalled = isinstance(error, BlockingIOError)
             what = f"stalled for {self._timeout:g} s" if stalled else "ended"
@@ -162,12 +167,16 @@ def _shared_memory(stack: contextlib.ExitStack) -> int:
     return memory
 
 
+def _pipe(stack: contextlib.ExitStack) -> tuple[io.FileIO, io.FileIO]:
+    reading, writing = os.pipe()
+    return stack.enter_context(io.FileIO(reading)), stack.enter_context(io.FileIO(writing, "w"))
+
+
 def _set_timeout(channel: socket.socket, seconds: float) -> None:
-    """In the kernel, because `settimeout` costs a system call for each send and receive."""
+    """In the kernel, because `settimeout` costs a system call for each receive."""
     channel.setblocking(True)
     timeval = struct.pack("ll", *divmod(round(seconds * 1e6), 1_000_000))
-    for option in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:
-        channel.setsockopt(socket.SOL_SOCKET, option, timeval)
+    channel.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, timeval)
 
 
 @contextlib.contextmanager

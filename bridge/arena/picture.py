@@ -28,5 +28,5 @@ def picture(arena: Arena, game: int, tally: Tally) -> Image:
         view.disc((x, y), reach / 64, colour)
     return view.finish(
         f"{arena.experiment.name}   {arena.time:.1f} s   "
-        f"{tally.shots:.0f} shots   {tally.hits:.0f} hits   damage {tally.damage:.0f}"
+        f"shots {tally.shots:.0f}   hits {tally.hits:.0f}   damage {tally.damage:.0f}"
     )

@@ -57,7 +57,7 @@ def picture(game: Game, title: str, learners: int) -> Image:
         y = player.y - math.copysign(gap, math.sin(yaw))  # behind him, unless that is outside
         y = y if y0 < y < y1 else 2 * player.y - y
         x = min(x1 - 2 * text_height, max(x0 + 2 * text_height, player.x))
-        name = f"P{player.index + 1} " if len(game.players) > 1 else ""
+        name = f"P{player.index + 1}: " if len(game.players) > 1 else ""
         view.label((x, y), f"{name}{player.health}")
     for shot in game.projectiles:
         tail = shot.x - shot.vx / 20, shot.y - shot.vy / 20
@@ -67,7 +67,7 @@ def picture(game: Game, title: str, learners: int) -> Image:
         view.disc((burst.x, burst.y), 60, drawing.PROJECTILE, hollow=True)
     caption = f"{title}   {game.time:.1f} s"
     if any(player.frags or player.deaths for player in game.players) and len(game.players) > 1:
-        caption += "   frags " + " ".join(str(player.frags) for player in game.players)
+        caption += "   frags " + ", ".join(str(player.frags) for player in game.players)
     return view.finish(caption)
 
 

@@ -63,7 +63,7 @@ def test_a_class_that_cannot_be_copied_is_refused():
 
 
 def test_the_examples_of_the_manual(tmp_path):
-    """Its Python is a script without a `__main__` guard. The runs are cut down to two."""
+    """The runs are cut down to two."""
     for block in code_blocks("batches.md", "sh"):
         for line in block.splitlines():
             if line.startswith("tickbridge") and "--scheduler" not in line:
@@ -72,7 +72,7 @@ def test_the_examples_of_the_manual(tmp_path):
     (tmp_path / "script.py").write_text("\n".join(code_blocks("batches.md", "python")))
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count(b"Balancer") == 1
+    assert 0.6 < float(done.stdout) < 0.9
 
 
 def brain_of(controller):

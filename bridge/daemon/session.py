@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
-import numpy as np
 from typing_extensions import override
 
+from bridge.daemon.backlog import Backlog
 from bridge.daemon.codec import CODECS, Codec, codec_for
 from bridge.daemon.conversation import Conversation, Stage
 from bridge.env.loop import seeds_of
 from bridge.protocol.messages import Hello
 from bridge.storage.container import damaged
 from bridge.storage.snapshot import Progress, Setup, Snapshot
-from controllers import Spec, Status
+from controllers import Spec
 from controllers.state import prefixed, under
 
 
@@ -28,8 +28,7 @@ class Session(Conversation):
         self.setup = replace(setup, version=self.controller.version)
         self._wanted_period = self.controller.period
         self.controller.period = setup.hello.period or self._wanted_period
-        self._skipped_rewards = np.zeros(setup.hello.agents)
-        self._owed = False
+        self._backlog = Backlog()
 
     @classmethod
     def resume(cls, snapshot: Snapshot, spec: Spec, codecs: Sequence[str] = CODECS) -> Self:
@@ -37,11 +36,10 @@ class Session(Conversation):
         progress, setup, arrays = snapshot.progress, snapshot.progress.setup, snapshot.arrays
         session = cls(setup, spec, saved_codec(snapshot, codecs))
         session.controller.restore(under("learner", arrays))
-        actions = setup.problem.read_actions(arrays.get("actions"), setup.hello.agents)
-        skipped = arrays.get("skipped_rewards", np.empty(0))
-        if actions is None or skipped.shape != (setup.hello.agents,):
-            raise damaged(f"The saved session {setup.name!r}")
-        session._skipped_rewards[:], session._owed = skipped, True
+        origin, agents = f"The saved session {setup.name!r}", setup.hello.agents
+        if (actions := setup.problem.read_actions(arrays.get("actions"), agents)) is None:
+            raise damaged(origin)
+        session._backlog.restore(under("backlog", arrays), setup.problem, agents, origin)
         session.n, session.actions = progress.n, actions
         session.ticks, session.earlier_ticks = progress.ticks, progress.earlier_ticks
         session.late, session.errors = progress.late, progress.errors
@@ -51,19 +49,21 @@ class Session(Conversation):
 
     @override
     def answer(self, line: bytes, skip: bool = False) -> bytes:
-        """What this raises is the controller's doing. No start or end of an episode is skipped."""
+        """What this raises is the controller's doing."""
         step = self.take(line)
         if isinstance(step, bytes):
             return step
-        if skip and not step.status.any():
-            self._skipped_rewards += step.rewards
-            self._owed = True
+        backlog = self._backlog
+        if skip and backlog.worth_skipping(step):
+            backlog.add(step)
             self.count_late()
             return self.reply(skipped=True)
-        if self._owed:
-            step.rewards[:] += self._skipped_rewards * (step.status != Status.FIRST)
-            self._skipped_rewards[:], self._owed = 0.0, False
-        self.actions = self.controller.act(*step)
+        if backlog.steps:
+            backlog.add(step)
+            for merged in backlog.drain():
+                self.actions = self.controller.act(*merged)
+        else:
+            self.actions = self.controller.act(*step)
         return self.reply()
 
     def reconnect(self, hello: Hello, frozen: bool, *, from_memory: bool) -> None:
@@ -91,7 +91,7 @@ class Session(Conversation):
             self.finished,
             self.restart_due,
         )
-        arrays = {"actions": self.actions.copy(), "skipped_rewards": self._skipped_rewards.copy()}
+        arrays = {"actions": self.actions.copy()} | prefixed("backlog", self._backlog.state())
         arrays |= prefixed("learner", self.controller.state())
         return Snapshot(progress, arrays | prefixed("task", self.codec.state()))
 

@@ -18,9 +18,8 @@ class Lines:
         self.buffer += data
 
     def comes_next(self, start: bytes) -> bool:
-        """Whether a whole line that starts so is next, or nearly. A flood is not searched."""
-        found = self.buffer.find(start, 0, _LOOKAHEAD)
-        return found >= 0 and self.buffer.find(10, found) >= 0
+        """Whether a line that starts so has begun to arrive. A long one takes several reads."""
+        return self.buffer.find(start, 0, _LOOKAHEAD) >= 0
 
     def next(self) -> bytes | None:
         """The next whole line, stripped and so perhaps empty, or None until there is one."""

@@ -103,7 +103,6 @@ def _session_from_1(header: dict[str, Any], arrays: State) -> None:
     setup.update(version=1, brain_file=None, frozen_at=0 if setup.pop("frozen") else None)
     header.update(earlier_ticks=0, restart_due=False)
     arrays["actions"] = np.array(header.pop("actions"), np.int64)
-    arrays["skipped_rewards"] = np.zeros(agents)
     if vector:  # the sums of rewards and steps become the first point of the curve
         arrays["task.ended"] = arrays.pop("ended")
         arrays["task.returns"] = np.zeros((agents, 2))

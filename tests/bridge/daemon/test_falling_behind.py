@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from bridge.address import LOOPBACK, Address
@@ -11,11 +12,14 @@ from bridge.arena.experiment import Experiment
 from bridge.client.session import run_engine
 from bridge.daemon.replay import check_replay
 from bridge.daemon.server import serve_in_background
+from bridge.daemon.session import Session
 from bridge.daemon.settings import Settings
 from bridge.env.engines import Launch
+from bridge.protocol.lines import Lines
+from bridge.storage.snapshot import Snapshot
 from controllers import Controller, Spec
 from tests.bridge.daemon.support import Peer
-from tests.bridge.vector_engine import VectorEngine
+from tests.bridge.vector_engine import VectorEngine, words
 
 
 class Clock:
@@ -66,6 +70,55 @@ def test_a_slow_learner_acts_on_the_newest_tick_and_misses_no_reward_or_end(tmp_
 def test_nothing_is_skipped_in_lockstep(tmp_path, monkeypatch):
     session, skipped = send_ahead(tmp_path, monkeypatch, lockstep=1)
     assert (len(session.controller.members[0].heard), skipped, session.late) == (10, [], 0)
+
+
+def test_ticks_are_skipped_though_some_agents_episode_ends_at_each(tmp_path, monkeypatch):
+    monkeypatch.setattr("bridge.daemon.connection.perf_counter", lambda: Clock.now)
+    agents, ticks = 20, 60
+    ends = (np.arange(ticks)[:, None] + np.arange(agents)) % agents == 0
+    ends[0] = ends[-2:] = False
+    lines = [
+        f'<ticks n="{n}" terminated="{words(ends[n] * 1)}">{f"1 {n} " * agents}</ticks>\n'
+        for n in range(ticks)
+    ]
+    with (
+        serve_in_background(Settings(Spec.of(Slow), record=tmp_path)) as daemon,
+        VectorEngine(daemon.address.port, agents, inputs=1, session="a") as engine,
+    ):
+        engine.read()
+        session = daemon.sessions.leases["a"].session
+        engine.socket.sendall("".join(lines).encode())
+        assert [int(engine.read().get("n")) for _ in lines] == list(range(ticks))
+    for member, own_ends in zip(session.controller.members, ends.T, strict=True):
+        seen, rewards = zip(*member.heard, strict=True)
+        starts = [seen[i + 1] for i, each in enumerate(seen) if each == "end"]
+        assert starts == (np.flatnonzero(own_ends) + 1).tolist()
+        assert (seen[-1], sum(rewards)) == (ticks - 1, ticks - 1 - len(starts))
+        assert len(seen) <= 10
+    assert check_replay(tmp_path / "a.ticks", Spec.of(Slow)).difference is None
+
+
+def test_a_session_saved_amid_skipped_ticks_goes_on_exactly():
+    def tick(n):
+        return f'<ticks n="{n}" truncated="{n == 2:d} {n == 4:d}">1 {n} 2 -{n}</ticks>'.encode()
+
+    with (
+        serve_in_background(Settings()) as daemon,
+        VectorEngine(daemon.address.port, 2, 1, "3 2", continuous=1, session="a") as engine,
+    ):
+        engine.read()
+        live = daemon.sessions.leases["a"].session
+    assert [b"skipped" in live.answer(tick(n), skip=True) for n in range(6)] == [False] + [True] * 5
+    resumed = Session.resume(Snapshot.unpack(b"".join(live.snapshot().pack()), ""), live.spec)
+    assert resumed.answer(tick(6)) == live.answer(tick(6))
+    assert resumed.snapshot().brain().digest() == live.snapshot().brain().digest()
+
+
+def test_a_tick_that_takes_several_reads_counts_as_newer_once_it_has_begun():
+    lines = Lines(100)
+    lines.feed(b'<ticks n="1">0 0</ticks>\n<ticks n="2">0')
+    assert lines.next()
+    assert lines.comes_next(b"<tick")
 
 
 def test_both_ends_warn_of_a_learner_that_cannot_keep_to_real_time(daemon, plug_in, logged):

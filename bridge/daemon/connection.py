@@ -272,13 +272,16 @@ class Connection(asyncio.Protocol):
 
     def _greet(self, since: float) -> bool:
         """Takes the hello if it has come, and says whether there is more to do."""
-        while (line := self._lines.next()) == b"":
+        lines, limit = self._lines, self._limits.line
+        if lines.limit == limit < len(lines.buffer):
+            lines.limit += BYTES_PER_NUMBER * daemon_side.words_announced(lines.buffer)
+        while (line := lines.next()) == b"":
             if perf_counter() - since > TURN:
                 self._take_turns()
                 return True
         if line is None:
             return False
-        hello = daemon_side.read_hello(line)
+        hello, lines.limit = daemon_side.read_hello(line), limit
         self._state = ConnectionState.ADMITTING
         self._pause()
         self.admission = asyncio.create_task(self._admit(hello))

@@ -1,5 +1,7 @@
 """Reads what engines send, and writes the daemon's replies."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +22,13 @@ _OF_HELLO = {
     *(*_OF_VECTOR, "low", "high", "reward_scale", "reward_neutral", "names", "action_names"),
 }
 _OF_TICKS = {"n", "terminated", "truncated", "did", "metrics"}
+_INPUTS = re.compile(rb"""\sinputs\s*=\s*["'](\d{1,9})["']""")
+
+
+def words_announced(start: bytes | bytearray) -> int:
+    """How many bounds and names a hello that starts so may go on to list."""
+    found = _INPUTS.search(start)
+    return 3 * min(int(found[1]), MAX_INPUTS) if found else 0
 
 
 def read_hello(line: bytes) -> Hello:

@@ -235,3 +235,15 @@ def test_ctrl_c_during_start_up_leaves_no_traceback(loading):
     command = [sys.executable, "-c", code, "serve", "--port", "0"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (-signal.SIGINT, "", "")
+
+
+def test_a_hello_gets_room_for_the_bounds_and_names_of_its_inputs(daemon):
+    def hello(port, inputs, words):
+        low, high = (" ".join([str(bound)] * words) for bound in (-1 / 3, 1 / 3))
+        names = " ".join(f"camera.depth.{i}" for i in range(words))
+        with Peer(port) as peer:
+            return peer.hello(inputs=inputs, actions=2, low=low, high=high, names=names)
+
+    with daemon("idle") as port:
+        assert hello(port, 4096, 4096)["tag"] == "welcome"
+        assert hello(port, 2, 4096)["code"] == "line-too-long"

@@ -57,6 +57,11 @@ def descends_from(setup: Setup, brain: Brain) -> bool:
     return brain.header.session_id == setup.id or brain.header.revision == setup.brain_revision
 
 
+def ticks_ahead(brain: Brain, setup: Setup, ticks: int) -> int:
+    """How much further a session had come when it wrote a brain than when it was last saved."""
+    return max(0, brain.header.ticks - ticks) if brain.header.session_id == setup.id else 0
+
+
 def check_at_start(settings: Settings) -> Spec:
     """Refuses options that no session could be played with, and compiles what is likely to run.
 
@@ -119,7 +124,9 @@ def _holds(setup: Setup, ticks: int, brain: Brain, settings: Settings, *, in_fil
         as_far = header.ticks if header.session_id == setup.id else 0
         return descends_from(setup, brain) and setup.learned_until(ticks) <= as_far
     same_file = in_file and settings.brain and setup.brain_file == settings.brain.resolve().as_uri()
-    return descends_from(setup, brain) or bool(same_file)
+    ours, theirs = (Spec(Spec.parse(each.controller).name) for each in (setup, header))
+    replaced = header.problem.fits(setup.problem) and not ours.same_as(theirs)
+    return descends_from(setup, brain) or (bool(same_file) and not replaced)
 
 
 def _label(settings: Settings) -> str:

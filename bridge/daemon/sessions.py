@@ -146,6 +146,7 @@ class Sessions(Registry[Session]):
             session = await _run(spec, Session.resume, saved, spec, settings.codecs)
             if spec.lacks_state_hook(setup.problem):
                 log.warning("the plug-in has no state hook, so it starts afresh", session=name)
+            await _catch_up(session, learners.named_brain(settings, in_file))
         session.reconnect(hello, settings.frozen, from_memory=bool(parked))
         if file := self._saver.brain:
             session.setup = replace(session.setup, brain_file=file.path.as_uri())
@@ -205,6 +206,15 @@ class Sessions(Registry[Session]):
 async def _run(spec: Spec, work: Callable[..., T], *arguments: object) -> T:
     """A built-in's work is done off the loop. A plug-in may need the thread that it acts on."""
     return await asyncio.to_thread(work, *arguments) if spec.built_in else work(*arguments)
+
+
+async def _catch_up(session: Session, brain: Brain | None) -> None:
+    """After a crash, or with its disk full, the store may lag behind the session's own brain."""
+    if brain and (ahead := learners.ticks_ahead(brain, session.setup, session.ticks)):
+        await _run(session.spec, brain.copy_into, session.controller)
+        session.ticks += ahead
+        session.earlier_ticks += ahead
+        log.info("the brain was saved later, so its learner goes on", session=session.name)
 
 
 def _refusal(name: str, error: BaseException) -> ProtocolError:

@@ -2,6 +2,7 @@
 
 import contextlib
 import select
+import shutil
 import subprocess
 import sys
 import threading
@@ -186,3 +187,17 @@ def test_a_second_ctrl_c_does_not_break_off_the_last_save(tmp_path):
         process.terminate()
         assert process.wait(60) == 0
     assert [row["ticks"] for row in list_saved(tmp_path)] == [9]
+
+
+def test_a_store_that_lags_behind_the_brain_does_not_set_it_back(daemon, tmp_path):
+    brain, old = tmp_path / "bot.brain", tmp_path / "old"
+    with daemon(brain=brain) as port:
+        session(port, 0, 10, session="a")
+    shutil.copytree(tmp_path / "state", old)
+    with daemon(brain=brain) as port:
+        session(port, 10, 200, session="a")
+    learned = Brain.read(brain)
+    with daemon(brain=brain, state=old) as port:
+        session(port, 0, 0, session="a")
+    now = Brain.read(brain)
+    assert (now.header, now.digest()) == (learned.header, learned.digest())

@@ -186,3 +186,13 @@ def test_an_unknown_attribute_is_logged_once_a_session():
         warnings = [line for line in process.stderr if "unknown attribute" in line]
     assert [sum(f"{name} is" in line for line in warnings) for name in ("colour", "done")] == [1, 1]
     assert len(warnings) <= 20
+
+
+def test_a_session_is_refused_once_its_brain_holds_another_controller(daemon, tmp_path):
+    brain = tmp_path / "bot.brain"
+    for controller in "idle", "random":
+        brain.unlink(missing_ok=True)
+        with daemon(controller, brain=brain) as port:
+            session(port, 0, 5, session=controller)
+    with daemon(None, brain=brain) as port:
+        assert "another learner than the one in" in greeting(port, session="idle")["text"]

@@ -169,8 +169,10 @@ class Saver:
         return size
 
     async def _write(self, request: WriteRequest, size: int = 0) -> None:
-        written = (self._large if size >= LARGE else self._small).write(request)
         brain, name = self.brain, request.setup.name
+        # What one writer still owes must not land on top of a later state that the other wrote.
+        owing = (writer for writer in self._writers if name in writer.unsaved)
+        written = next(owing, self._large if size >= LARGE else self._small).write(request)
         if brain and (brain.target(name) or brain.owner == name):
             # A file beside the brain waits until its session closes.
             if request.snapshot and (request.closing or brain.owner == name):

@@ -23,9 +23,14 @@ def file_stem(name: str) -> str:
     return f"{readable}+{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 
 
+def draft_of(path: Path) -> Path:
+    """Where a file's new bytes lie until they are all written."""
+    return path.with_name(f".{path.name}.draft")
+
+
 def write_atomically(path: Path, *chunks: bytes | memoryview) -> None:
     """Whenever the program or the power stops, the file holds the old bytes or the new."""
-    draft = path.with_name(f".{path.name}.draft")
+    draft = draft_of(path)
     try:
         with draft.open("wb") as file:
             file.writelines(chunks)

@@ -17,7 +17,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from bridge.storage.container import StorageError, check_version
-from bridge.storage.files import file_stem, write_atomically
+from bridge.storage.files import draft_of, file_stem, write_atomically
 from bridge.storage.schema import VERSION
 from bridge.storage.snapshot import Snapshot
 
@@ -203,7 +203,8 @@ class Store:
 
     def _delete(self, name: str) -> bool:
         deleted = self._database.execute("DELETE FROM sessions WHERE name = ?", [name]).rowcount
-        self._file_of(name).unlink(missing_ok=True)
+        for path in (file := self._file_of(name)), draft_of(file):  # kill -9 may leave a draft
+            path.unlink(missing_ok=True)
         return deleted > 0
 
     @contextlib.contextmanager

@@ -14,6 +14,7 @@ from bridge.daemon.saved import list_saved, remove_saved
 from bridge.storage import store
 from bridge.storage.brain import Brain
 from bridge.storage.container import StorageError
+from bridge.storage.files import draft_of
 from tests.bridge.daemon.support import Peer, session
 from tests.bridge.vector_engine import VectorEngine
 from tests.support import eventually, listening
@@ -29,7 +30,7 @@ def brisk(monkeypatch):
 
 def block(brain):
     """Makes every write of a brain fail, as a full disk would."""
-    draft = brain.with_name(f".{brain.name}.draft")
+    draft = draft_of(brain)
     draft.mkdir()
     return draft
 
@@ -111,9 +112,10 @@ def test_a_large_session_is_written_once_it_has_played_and_resumes_exactly(daemo
         unbroken, start = play(port, range(6), "b"), play(port, range(3), "a")
     with daemon() as port:
         assert start + play(port, range(3, 6), "a") == unbroken
+    draft_of(tmp_path / "state/large/a.session").touch()
     for name in "ab":
         remove_saved(tmp_path / "state", name)
-    assert not list(tmp_path.rglob("*.session"))
+    assert not list((tmp_path / "state/large").iterdir())
 
 
 def test_the_limits_count_the_bytes_of_all_sessions(daemon, plug_in):
@@ -201,3 +203,29 @@ def test_a_store_that_lags_behind_the_brain_does_not_set_it_back(daemon, tmp_pat
         session(port, 0, 0, session="a")
     now = Brain.read(brain)
     assert (now.header, now.digest()) == (learned.header, learned.digest())
+
+
+def test_a_learner_that_changes_size_on_a_full_disk_keeps_its_latest_state(
+    daemon, tmp_path, plug_in, brisk, monkeypatch
+):
+    name = plug_in(
+        " k = 0\n def act(self, o, r):\n  self.k += 1\n  return 0\n def restore(self, _): pass\n"
+        " def state(self): return {'a': __import__('numpy').zeros(300_000 * (self.k < 5))}"
+    )
+    tried, full, save = [], threading.Event(), store.Store.save
+
+    def save_unless_full(self, snapshots, released=()):
+        tried.extend(snapshot.progress.ticks for snapshot in snapshots)
+        if full.is_set() and any(snapshot.size >= store.LARGE for snapshot in snapshots):
+            raise StorageError("full")
+        save(self, snapshots, released)
+
+    monkeypatch.setattr(store.Store, "save", save_unless_full)
+    full.set()
+    with daemon(name) as port, Peer(port) as peer:
+        peer.hello(session="a"), peer.play(0, 3)
+        eventually(lambda: 3 in tried)
+        peer.play(3, 9), peer.say("bye")
+        eventually(lambda: [row["ticks"] for row in list_saved(tmp_path / "state")] == [9])
+        full.clear()
+    assert [row["ticks"] for row in list_saved(tmp_path / "state")] == [9]

@@ -5,7 +5,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -134,16 +134,9 @@ def learn(
 ) -> None:
     """Learn a world: simulated, or walked by a bot."""
     from bridge.address import Address
-    from bridge.quagent.learning import SENSE, Run, Settings
+    from bridge.lab.quagent_job import QuagentJob
+    from bridge.quagent.learning import Settings
 
-    if connect and engine:
-        raise BridgeError("--connect uses a running host and --engine starts one; give only one.")
-    if level and (connect or world != SENSE):
-        raise BridgeError(
-            "--map chooses the level of a host started for --world sense; a grid world is its own "
-            "level, and with --connect the host has chosen, so leave it out."
-        )
-    address = Address.parse(connect) if connect else None
     _check_pictures(picture, curve)
     parameters: dict[str, Any] = {"greedy": True} if greedy else {}
     if rate is not None:
@@ -159,81 +152,51 @@ def learn(
         spacing=spacing,
         curve=curve is not None,
     )
-    if world == SENSE and not connect:
-        engine = engine or options.ArenaName.mock
-    run = Run(world, settings, walked=bool(connect or engine), on_progress=_progress_lines())
-    output = _printed(run, as_json, picture, curve)
-    if not (address or engine or web is not None):
-        with output, _progress_bar(run) as observer:
-            run.learn(observer)
-        return
-
-    from bridge.quagent import background, client
-
-    async def work() -> None:
-        # The page opens once there is a bot, and stays after the results are out.
-        async with contextlib.AsyncExitStack() as page, contextlib.AsyncExitStack() as stack:
-            stack.enter_context(output)
-            bot = watch = None
-            if address:
-                bot = await stack.enter_async_context(client.connect(*address))
-            elif engine:
-                hosted = background.private_bot(run, str(engine), level, quake2)
-                bot = await stack.enter_async_context(hosted)
-            if web is not None:
-                watch = await page.enter_async_context(_page(run, web, as_json))
-            with _progress_bar(run, watch) as observer:
-                await background.learn_in_thread(run, bot, observer)
-
-    if not background.run_until_signal(work()):
+    host = Address.parse(connect) if connect else None
+    job = QuagentJob(world, settings, host, engine and str(engine), level, quake2, web)
+    if not job.learn(_Printer(as_json, picture, curve), _progress_lines()):
         raise Exit(_INTERRUPTED)
 
 
-def _page(run: "Run", port: int, as_json: bool) -> AbstractAsyncContextManager["Observer"]:
-    from bridge.web.explorer import FIRST_LOOK, show_run
+@dataclass(frozen=True)
+class _Printer:
+    """The `Reporter` for a terminal."""
 
-    def announce(url: str) -> None:
-        print(f"page at {url}", file=sys.stderr if as_json else sys.stdout, flush=True)
-        print(f"Learning starts when you open it, or in {FIRST_LOOK:g} s.", file=sys.stderr)
+    as_json: bool
+    picture: Path | None
+    curve: Path | None
 
-    def linger() -> None:
+    def page_ready(self, url: str, seconds: float) -> None:
+        print(f"page at {url}", file=sys.stderr if self.as_json else sys.stdout, flush=True)
+        print(f"Learning starts when you open it, or in {seconds:g} s.", file=sys.stderr)
+
+    @contextlib.contextmanager
+    def progress(self, run: "Run") -> Iterator["Observer"]:
+        from bridge.cli import output
+
+        shown = 0
+
+        def observe(run: "Run") -> None:
+            nonlocal shown
+            if run.trials > shown:
+                advance(run.trials - shown)
+                shown = run.trials
+
+        with output.progress("learning", run.planned_trials) as advance:
+            yield observe
+
+    def results(self, run: "Run") -> None:
+        _write_out(run, self.as_json, self.picture, self.curve)
+
+    def page_lingers(self) -> None:
         sys.stdout.flush()
         print("The run is over. Close its page, or press Ctrl+C, to end.", file=sys.stderr)
-
-    return show_run(run, port, announce, linger)
 
 
 def _progress_lines() -> Callable[[str], None]:
     """Prints how the work on a large plan is going, with the seconds that it has taken."""
     started = time.monotonic()
     return lambda line: print(f"{time.monotonic() - started:5.0f} s  {line}", file=sys.stderr)
-
-
-@contextlib.contextmanager
-def _progress_bar(run: "Run", watch: "Observer | None" = None) -> Iterator["Observer"]:
-    from bridge.cli.output import progress
-
-    shown = 0
-
-    def observe(run: "Run") -> None:
-        nonlocal shown
-        if watch:
-            watch(run)
-        if run.trials > shown:
-            advance(run.trials - shown)
-            shown = run.trials
-
-    with progress("learning", run.planned_trials) as advance:
-        yield observe
-
-
-@contextlib.contextmanager
-def _printed(run: "Run", as_json: bool, picture: Path | None, curve: Path | None) -> Iterator[None]:
-    """Writes out what was learned, also when the host fails or the user interrupts."""
-    try:
-        yield
-    finally:
-        _write_out(run, as_json, picture, curve)
 
 
 def _check_pictures(*files: Path | None) -> None:

@@ -8,12 +8,19 @@ import socket
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
 
-from bridge.play.browser.lobby import UNWATCHED
+from bridge.arena.experiment import NAMED
+from bridge.play.browser.bookmark import open_bookmark
+from bridge.play.browser.commands import Pause
+from bridge.play.browser.lobby import UNWATCHED, Lobby
+from bridge.play.browser.opponents import opponents
+from bridge.play.sessions import OpponentSettings
 from bridge.storage.brain import Brain
+from controllers import Spec
 from tests.bridge.play.support import playing, train
 from tests.bridge.web.support import PATIENCE, ask, live, page_address
 from tests.support import eventually, refusal, running
@@ -95,18 +102,36 @@ async def test_a_taken_port_and_a_damaged_bookmark_do_not_stop_play(tmp_path):
             assert f":{json.loads(bookmark.read_text())['port']}/" in url
 
 
-async def test_the_game_stands_still_without_a_page_and_when_paused(tmp_path):
-    with playing(tmp_path, "--controller", "idle") as (_, url):
-        async with live(url, "play") as page:
-            left_at = (await look_until(page, lambda view: view["ticks"] > 1))["scene"]["time"]
-        await asyncio.sleep(3 * UNWATCHED)
-        async with live(url, "play") as page:
-            assert (await ask(page, do="look"))["scene"]["time"] < left_at + 1.5 * UNWATCHED
+def test_the_game_stands_still_without_a_page_and_when_paused(tmp_path, monkeypatch):
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr("bridge.play.browser.lobby.time", clock)
 
-            await page.send_json({"do": "pause", "on": True})
-            paused = await look_until(page, lambda view: view["phase"] == "paused")
-            await asyncio.sleep(0.3)
-            assert (await ask(page, do="look"))["scene"] == paused["scene"]
+    def player():
+        """Yields the command for each turn of the lobby's loop."""
+        while not (scene := lobby.look().scene):
+            yield None
+        clock.now += UNWATCHED
+        yield from [None] * 5
+        assert lobby.look().scene.time == scene.time
+        yield None
+        left_at, scene = scene.time, lobby.look().scene
+        assert scene.time > left_at
+
+        yield Pause(on=True)
+        yield from [None] * 5
+        assert (lobby.look().phase, lobby.look().scene.time) == ("paused", scene.time)
+        yield Pause(on=False)
+        assert lobby.look().scene.time > scene.time
+        raise KeyboardInterrupt
+
+    choices, commands = opponents(OpponentSettings(Spec("idle"), state=tmp_path), None), player()
+    monkeypatch.setattr(Lobby, "_next_command", lambda *_: next(commands))
+    with (
+        open_bookmark(tmp_path) as file,
+        Lobby(choices, NAMED["yd"], file, automatic=False) as lobby,
+        pytest.raises(KeyboardInterrupt),
+    ):
+        lobby.run()
 
 
 async def test_the_game_waits_for_a_player_who_does_not_shoot():

@@ -1,6 +1,5 @@
 import re
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +11,7 @@ from bridge.arena.quake2 import HEALTH, HumanPhysics
 from bridge.daemon.server import serve_in_background
 from bridge.daemon.settings import Settings
 from bridge.dodge.wire import Tick
+from bridge.play.fight import frame_clock
 from bridge.play.quake2 import play
 from bridge.play.quake2_hud import AttackHud, pictures
 from controllers import Spec
@@ -24,7 +24,14 @@ from tests.quake2_quagent.support import is_running, require_quake2
 from tests.support import eventually, refusal, running, tickbridge
 
 
-def test_the_daemon_sees_a_humans_rockets_and_the_damage(screen, tmp_path):
+def test_the_daemon_sees_a_humans_rockets_and_the_damage(screen, tmp_path, monkeypatch):
+    humans, opponent = [], HumanPhysics.opponent
+
+    def note_human(physics, frame):
+        humans.append(opponent(physics, frame))
+        return humans[-1]
+
+    monkeypatch.setattr(HumanPhysics, "opponent", note_human)
     settings = Settings(Spec("idle"), record=tmp_path)
     with serve_in_background(settings) as daemon, ThreadPoolExecutor() as pool:
         options = {"seed": 1, "session": "duel", "spectate": False, "folder": None}
@@ -41,7 +48,9 @@ def test_the_daemon_sees_a_humans_rockets_and_the_damage(screen, tmp_path):
             damage = session.codec.score().overall.damage
             assert 100 <= damage < 120
 
-            screen.send("mousemove_relative", "--", -150, 0, "sleep", 0.5, "click", 1)
+            screen.send("mousemove_relative", "--", -150, 0)
+            eventually(lambda: humans[-1].yaw > 5)
+            screen.send("click", 1)
             eventually(lambda: session.codec.score().overall.shots == 2)
             assert session.codec.score().overall.damage == damage
         finally:
@@ -114,9 +123,10 @@ def test_point_blank_shots_are_counted_and_kill_nobody(screen):
         physics = HumanPhysics(server)
         physics.reset(50)
         Client(server, LEAVING, spectator=False)
+        clock = frame_clock()
 
         def after_a_frame(field):
-            time.sleep(0.1)
+            next(clock)
             physics.advance(np.array([IDLE]), 1)
             return physics.scenes[field].item()
 

@@ -194,17 +194,20 @@ async def test_the_event_loop_runs_while_the_learner_thinks():
 
 
 async def test_a_cancelled_run_has_stopped():
-    run = Run("4x3", Settings(trials=10**9))
-    threads = set()
-    task = asyncio.create_task(
-        learn_in_thread(run, None, lambda _: threads.add(threading.get_ident()))
-    )
-    while not run.trials:  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
-    task.cancel()
+    run, loop = Run("4x3", Settings(trials=10**9)), asyncio.get_running_loop()
+    learn, threads, ended = run.learn, set(), threading.Event()
+
+    def learn_until_cancelled(observer):
+        threads.add(threading.get_ident())
+        loop.call_soon_threadsafe(task.cancel)
+        try:
+            learn(observer)
+        finally:
+            ended.set()
+
+    run.learn = learn_until_cancelled
+    task = asyncio.create_task(learn_in_thread(run))
     with pytest.raises(asyncio.CancelledError):
         await task
-    steps = run.steps
-    await asyncio.sleep(0.05)
-    assert run.steps == steps
+    assert ended.is_set()
     assert threading.get_ident() not in threads

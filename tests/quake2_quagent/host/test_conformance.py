@@ -260,8 +260,10 @@ async def test_in_real_time_a_walk_can_be_bent_replaced_and_stopped(one_bot):
     assert (where[0], where[6]) == (x, 200)
     assert await bot.walk(30) == 30
 
+    before = await bot.place()
     await bot.say("do walkby 7000")
-    await asyncio.sleep(0.15)
+    while await bot.place() == before:
+        pass
     await bot.say("do stand")
     stood, age = await bot.numbers("do getwhere"), (await bot.numbers("do getwellbeing"))[0]
     while (await bot.numbers("do getwellbeing"))[0] < age + 3:  # and no event comes between

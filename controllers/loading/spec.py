@@ -151,7 +151,8 @@ class Spec(Named):
     def _learner_class(self) -> Any:
         if built_in := self._catalogued():
             return pkgutil.resolve_name(built_in.learner)
-        naming = {"group": ENTRY_POINTS, "built_in": catalogue.BUILT_INS}
+        known = [*catalogue.BUILT_INS, "FILE.brain", "FILE.onnx"]
+        naming = {"group": ENTRY_POINTS, "built_in": known}
         return adapters.load_class(self.code or self.name, Controller, BatchController, **naming)
 
     def _arguments(self) -> dict[str, Any]:

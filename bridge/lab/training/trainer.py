@@ -22,7 +22,7 @@ from bridge.lab.training.self_play import SelfPlay
 from bridge.signals import deferred_signals
 from bridge.storage.brain import Brain, BrainHeader
 from bridge.storage.brain_lock import BrainLock
-from bridge.storage.resolving import ControllerLike, from_brain, resolve_controller
+from bridge.storage.resolving import SUFFIX, ControllerLike, from_brain, resolve_controller
 from bridge.tasks.catalogue import TaskSpec
 from controllers import BatchController, Spec, Status, mlp
 from controllers.loading.spec import default_for
@@ -144,6 +144,10 @@ def train(
 
 @contextlib.contextmanager
 def _locked(path: Path) -> Iterator[BrainLock]:
+    if path.suffix != SUFFIX and not path.exists():
+        raise BridgeError(
+            f"{path} could not be named as a controller later; end the brain's name in {SUFFIX}."
+        )
     lock = BrainLock(path)
     if not lock.acquire():
         raise BridgeError(

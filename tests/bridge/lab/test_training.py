@@ -180,6 +180,8 @@ class Forgetful(api.Controller):
         ({"games": 3}, "1 independent agent"),
         ({"steps": 0}, "steps must be"),
         ({"brain": "out/curve.csv"}, "not a tickbridge brain"),
+        ({"brain": "pole"}, "end the brain's name in .brain"),
+        ({"brain": "pole.onnx"}, "end the brain's name in .brain"),
         ({"brain": "new.brain"}, "curve of another brain"),
         ({"brain": "new.brain", "controller": Forgetful}, "keeps nothing"),
     ],

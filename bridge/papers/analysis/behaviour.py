@@ -75,6 +75,7 @@ def _session(transcript: Transcript, page: Page) -> None:
 def _score(transcript: Transcript, page: Page) -> None:
     conversation, controller = transcript.conversation, transcript.setup.controller
     card, colour = conversation.codec.scorecard(), style.colours([controller])[controller]
+    score = score_of(conversation.codec)
     page.section("The score")
     if conversation.earlier_ticks:
         page.text("This is the score of the last of the session's experiments.")
@@ -83,8 +84,9 @@ def _score(transcript: Transcript, page: Page) -> None:
     numbers = {f"overall {card.measure}": card.overall, f"final {card.measure}": card.final}
     numbers |= {name: value for name, value in card.metrics.items() if name != card.measure}
     if shown := {name: f"{value:z.4g}" for name, value in numbers.items() if value is not None}:
-        page.table(list(shown), [list(shown.values())])
-    if (score := score_of(conversation.codec)) and score.windows:
+        caption = "Idle is the share of the ticks in which it did nothing." if score else ""
+        page.table(list(shown), [list(shown.values())], caption)
+    if score and score.windows:
         page.figure(figures.fitness(score, colour), "Fitness, the product of D and A.")
     elif any(point is not None for point in card.curve):
         page.figure(_curve(card, colour), f"The mean {card.measure} as the session went on.")

@@ -61,4 +61,6 @@ def reproduce(
     output.print_table(
         ["where", "claim", "verdict"], ([c.where, c.statement, c.verdict] for c in claims)
     )
+    if quick:
+        output.notices.print("A quick report has too few runs for these verdicts to be trusted.")
     print(f"\n{out / REPORT}")

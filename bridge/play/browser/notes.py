@@ -6,6 +6,7 @@ from pathlib import Path
 from bridge.dodge.task import dodge_problem
 from bridge.logs import printable
 from bridge.play.sessions import OpponentSettings
+from controllers.loading import catalogue
 
 _GO_ON = "Start tickbridge play again, with the same options, to go on"
 
@@ -39,6 +40,8 @@ def brain_notes(settings: OpponentSettings, *, existed: bool, saved_in: Path | N
 def session_notes(settings: OpponentSettings, *, resumed: bool, unused_brain: Path | None) -> Notes:
     """For an opponent that is kept as a saved session, while the user may have named a brain."""
     after_stop = f"{_GO_ON}."
+    if catalogue.find(settings.controller.name) is catalogue.ONNX:
+        return Notes("This bot was trained elsewhere, and learns nothing here.")
     if settings.controller.lacks_state_hook(dodge_problem(settings.actions)):
         now = "This bot started untrained. With no state() method, it forgets all when you stop."
         after_stop = f"{_GO_ON}. The plug-in will start untrained."

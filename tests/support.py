@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from controllers.loading.catalogue import BUILT_INS
+from controllers.loading.catalogue import BUILT_INS, FIGHTERS
 
 ROOT = Path(__file__).parent.parent
 TICKBRIDGE = str(Path(sysconfig.get_path("scripts")) / "tickbridge")
-FIGHTERS = ("fighter", "rookie", "regular", "veteran")
 DODGERS = [name for name in BUILT_INS if name not in FIGHTERS]
 """The built-in controllers that can play dodge."""
 

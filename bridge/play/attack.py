@@ -37,10 +37,13 @@ from bridge.storage.store import state_folder
 from bridge.tasks.catalogue import TaskSpec
 from bridge.web.server import serve_page
 from bridge.web.sessions import SessionsPage
+from controllers.loading.catalogue import FIGHTERS
 from controllers.seeds import fresh_seed
 
 DEFAULT_EXPERIMENT = "yd"
 DAY = 86_400.0
+
+_FIGHT = "to fight it, name its task, as in: tickbridge play --task duel"
 
 
 def recordings_folder() -> Path:
@@ -75,8 +78,12 @@ def learner_settings(
     saved = learners.named_brain(given, in_file)
     problem = dodge_problem(learners.actions_for(given, saved) or BASIC_ACTIONS)
     if saved:
+        if not saved.header.problem.is_dodge and saved.header.problem.contrast(problem):
+            raise BridgeError(f"The brain was not made for dodge; {_FIGHT} --controller FILE.brain")
         saved.check_problem(problem)
     spec = learners.spec_for_new(given, in_file, problem)
+    if spec.name in FIGHTERS and not spec.code:
+        raise BridgeError(f"{spec.name} cannot play dodge; {_FIGHT} --controller {spec.name}")
     return OpponentSettings(
         spec if in_file else given.controller or spec,
         problem.discrete[0],

@@ -95,6 +95,8 @@ BUILT_INS = {
     "regular": BuiltIn("that script, but it never dodges", "controllers.fighter:Regular"),
     "veteran": BuiltIn("that script at its best", "controllers.fighter:Veteran"),
 }
+FIGHTERS = "fighter", "rookie", "regular", "veteran"
+"""The built-ins that play only duel and deathmatch."""
 ONNX = BuiltIn("a policy that was trained elsewhere", "controllers.onnx_policy:OnnxPolicy")
 """What plays any FILE.onnx."""
 

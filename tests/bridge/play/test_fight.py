@@ -11,7 +11,9 @@ import pytest
 from bridge.env.engines import Launch
 from bridge.env.loop import interact
 from bridge.errors import BridgeError
+from bridge.lab.training.trainer import train
 from bridge.play import fight
+from bridge.play.attack import learner_settings
 from bridge.play.fight_hud import FightHud, Standing
 from bridge.play.lineup import Lineup
 from bridge.tasks.catalogue import TaskSpec
@@ -224,3 +226,12 @@ def test_the_scoreboard_fits_a_packet_and_never_drops_the_viewer():
     assert names == ["head", "row0", "row1", "row2", "row15", "by14"]
     assert all(f"pics/{name}.pcx" in hud.pictures() for name in names[-2:])
     assert len(layout) < MAX_LAYOUT - 50
+
+
+@pytest.mark.parametrize("option", ["fighter", "brain", "controller"])
+def test_a_fighter_named_without_its_task_gets_the_command_for_a_fight(tmp_path, option):
+    brain = train("gym:Acrobot-v1", tmp_path / "a.brain", controller="idle", steps=1).file
+    options = dict.fromkeys(["controller", "actions", "brain", "seed", "state", "record"])
+    options |= {"controller": "veteran"} if option == "fighter" else {option: brain}
+    with pytest.raises(BridgeError, match="play --task duel --controller"):
+        learner_settings(frozen=False, **options)

@@ -134,8 +134,8 @@ class Problem:
         if array.dtype.kind in "biu" and not self.continuous:
             actions = array.astype(np.int64, order="C")
             if rows == 1:  # so few numbers are checked much sooner without numpy
-                indices = actions.ravel().tolist()
-                return actions if all(map(operator.contains, self._ranges, indices)) else None
+                chosen = actions.ravel().tolist()
+                return actions if all(map(operator.contains, self._ranges, chosen)) else None
             # Seen as unsigned, negative ones are huge.
             return None if np.count_nonzero(actions.view(np.uint64) >= self._sizes) else actions
         if array.dtype.kind not in "biuf" or self.one_choice or not np.isfinite(array).all():

@@ -28,7 +28,7 @@ class Backlog:
 
     def add(self, step: Step) -> None:
         """Takes a copy of the newest step."""
-        self.steps.append(Step(*(array.copy() for array in step)))
+        self.steps.append(Step(*map(np.array, step)))
         observations, rewards, did, status = map(np.array, zip(*self.steps, strict=True))
         mergeable = (status[:-1] == Status.STEP) & (status[1:] != Status.FIRST)
         if not mergeable.any(axis=0).all():

@@ -72,8 +72,8 @@ def test_the_command_learns_and_keeps_its_curve(folder):
 def test_a_seed_decides_the_brain_with_or_without_a_second_thread(folder, monkeypatch):
     for name, seed, threaded_rows in ("a", 1, 1), ("b", 1, 1000), ("c", 2, 1):
         monkeypatch.setattr(trainer, "THREADED_ROWS", threaded_rows)
-        train(POLE, name, steps=2000, seed=seed)
-    a, b, c = ((folder / name).read_bytes() for name in "abc")
+        train(POLE, f"{name}.brain", steps=2000, seed=seed)
+    a, b, c = ((folder / f"{name}.brain").read_bytes() for name in "abc")
     assert a == b != c
 
 

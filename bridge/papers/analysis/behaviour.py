@@ -51,11 +51,14 @@ def _reward_rate(decisions: Decisions, span: slice) -> float:
 
 def _session(transcript: Transcript, page: Page) -> None:
     setup, hello = transcript.setup, transcript.setup.hello
+    frozen = transcript.frozen_ticks
+    span = "" if frozen == transcript.ticks else f" for {frozen} ticks"
     facts = {
-        "controller": setup.controller + (" (frozen)" if setup.frozen else ""),
+        "controller": setup.controller + (f" (frozen{span})" if frozen else ""),
         "engine": hello.engine,
         "task": hello.task,
         "experiment": hello.experiment,
+        "attacker": "a human" if hello.human else None,
         "seed": str(setup.seed),
         "ticks": str(transcript.ticks),
         "agent": f"{transcript.agent} of {hello.agents}" if hello.agents > 1 else None,

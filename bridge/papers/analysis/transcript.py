@@ -58,7 +58,7 @@ class Transcript:
 
     def __init__(self, start: Snapshot, agent: int) -> None:
         self.agent = agent
-        self.ticks = 0
+        self.ticks = self.frozen_ticks = 0
         self.earlier_sessions = 0
         """Those in the same file, which had the same name."""
         self.reconnect(start)
@@ -101,6 +101,7 @@ class Transcript:
 
     def _sample(self, step: Step, action: Floats) -> None:
         self.ticks += 1
+        self.frozen_ticks += self.setup.frozen
         self._earned += float(step.rewards[self.agent])
         heeded = step.status[self.agent] < Status.TERMINATED
         if heeded and self._random.random() < self._chance:

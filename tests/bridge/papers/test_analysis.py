@@ -41,12 +41,12 @@ class Stubborn(Controller):
 """
 
 
-def record(folder, controller, *, duration=30, session="bot", times=1, resume=True):
+def record(folder, controller, *, duration=30, session="bot", times=1, resume=True, frozen=False):
     """The recording, and the learner as it was left."""
     ended = []
     state = folder / "state" if resume else None
     with serve_in_background(
-        Settings(Spec.parse(controller), state=state, record=folder)
+        Settings(Spec.parse(controller), state=state, record=folder, frozen=frozen)
     ) as daemon:
         daemon.sessions.on_release.append(ended.append)
         for seed in range(times):
@@ -109,6 +109,18 @@ def test_a_resumed_session_is_one_and_a_reused_name_is_two(tmp_path, resume, tic
     assert len(times) <= 1025
     assert (weights[0] == 0.5).all()
     assert (weights[-1] == session.controller.weights[0]).all()
+
+
+def test_a_session_is_called_frozen_only_for_the_ticks_in_which_it_was(tmp_path):
+    def controller_after(frozen):
+        path, _ = record(tmp_path, "q-learning", duration=5, frozen=frozen)
+        explain(path, read_transcript(path), page := Page(""))
+        page.write(tmp_path / "page.html")
+        return lxml.html.parse(tmp_path / "page.html").findtext(".//td")
+
+    assert controller_after(frozen=True) == "q-learning (frozen)"
+    assert controller_after(frozen=False) == "q-learning (frozen for 20 ticks)"
+    assert controller_after(frozen=True) == "q-learning (frozen for 40 ticks)"
 
 
 @pytest.mark.filterwarnings("error::UserWarning")  # such as that of a layout that has collapsed

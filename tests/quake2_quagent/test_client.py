@@ -76,8 +76,8 @@ def test_a_human_sees_walks_turns_fires_and_cannot_cheat(screen):
 
         screen.send("key", "Escape")
         until(server, lambda _: screen.pixels().mean() < 30)
-        screen.send("key", "Up", "Return", "sleep", 0.3, "key", "y")
-        until(server, lambda _: not window.is_open())
+        screen.send("key", "Up", "Return")
+        until(server, lambda _: screen.send("key", "y") or not window.is_open())
         assert complaints(server) == []
 
 

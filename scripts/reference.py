@@ -89,7 +89,7 @@ def call_form(function):
 def python_page():
     """The page as it is, with its last section written anew."""
     lines = [
-        "`help(tickbridge.NAME)` tells more of each.",
+        "Python's `help` tells more of each.",
         "",
         "| Name | What it is |",
         "|---|---|",

@@ -62,6 +62,14 @@ def test_a_pages_program_prints_its_result(page, program, printed, tmp_path):
     assert re.search(printed, subprocess.check_output([sys.executable, program], text=True))
 
 
+def test_the_readmes_task_and_controller_play(tmp_path):
+    require_quake2()
+    save_examples("../README.md", tmp_path)
+    (command,) = commands("../README.md")
+    circle, learner = json.loads(tickbridge(*command, "--json", "--no-baselines").stdout)
+    assert min(circle["metrics"]["return"], learner["metrics"]["return"]) > 1
+
+
 def test_the_reference_has_every_command_and_option_with_its_help():
     """Not letter for letter, since Typer's releases lay the forms out differently."""
     page = (reference.DOCS / "commands.md").read_text("utf-8")

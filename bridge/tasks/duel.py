@@ -1,5 +1,6 @@
 """The task `duel`."""
 
+import math
 from typing import Any
 
 from typing_extensions import override
@@ -20,6 +21,11 @@ S...........
 ............
 S.....S....S
 """
+CAUTION = 1.5
+"""What a wound or a death costs, beside what dealing it earns. An even trade wins no duel."""
+LOOKING_AWAY = 0.02
+"""The cost of a step with the enemy abeam or behind. Hits alone are too rare to teach turning."""
+AHEAD, ABEAM = 10, 90
 
 
 class Duel(Task):
@@ -53,6 +59,7 @@ class Duel(Task):
             senses.Players(),
             senses.Threat(),
             senses.Rays(8, labels=False),
+            senses.LastSeen(),
         )
 
     @override
@@ -67,10 +74,9 @@ class Duel(Task):
 
     @override
     def reward(self, game: Game) -> list[float]:
-        return [
-            (player.damage_dealt - player.damage_taken) / 100 + player.scored - player.died
-            for player in game.players
-        ]
+        first, second = game.players
+        towards = math.degrees(math.atan2(second.y - first.y, second.x - first.x))
+        return [_reward(first, towards), _reward(second, towards + 180)]
 
     @override
     def metrics(self, game: Game) -> dict[str, list[int]]:
@@ -78,3 +84,11 @@ class Duel(Task):
             "frags": [player.frags for player in game.players],
             "deaths": [player.deaths for player in game.players],
         }
+
+
+def _reward(player: Avatar, enemy_yaw: float) -> float:
+    astray = abs((enemy_yaw - player.yaw + 180) % 360 - 180)
+    looking_away = (min(max(astray, AHEAD), ABEAM) - AHEAD) / (ABEAM - AHEAD)
+    won: float = player.damage_dealt / 100 + player.scored
+    lost: float = player.damage_taken / 100 + player.died
+    return won - CAUTION * lost - LOOKING_AWAY * looking_away

@@ -220,6 +220,9 @@ class TaskEnvironment(Environment):
             for game, index in zip(*self._died.nonzero(), strict=True):
                 self._waiting[int(game), int(index)] = self._rules.respawn_frames
         self._ending = set()
+        self._games.starting.fill(False)
+        if starting:
+            self._games.starting[list(starting)] = True
         for read in self._readers:
             read()
         self._judge(starting)

@@ -78,6 +78,8 @@ class Games:
         self.hits: Floats = np.zeros((count, players, 2, rays))
         """For each ray, the fraction of it that was free; then the `Category` of what it hit."""
         self.goals: Floats = np.full((count, 3), math.nan)
+        self.starting: NDArray[np.bool_] = np.zeros(count, bool)
+        """Whether this frame is an episode's first, in which a sense must forget the last."""
         self.key_values: Floats = np.tile(RELEASED, (count, players, 1))
         self.keys: Records = self.key_values.view([(key, "f8") for key in KEYS])[..., 0]
         """By game and player, what is pressed in the coming frame.

@@ -37,6 +37,7 @@ __all__ = [
     "Category",
     "Goal",
     "Items",
+    "LastSeen",
     "Players",
     "Projectiles",
     "Rays",
@@ -230,6 +231,29 @@ class Threat(_Compiled):
     @override
     def _bound(self, games: Games, out: Floats) -> Callable[[], None]:
         return partial(sensing.threat, out, games.players, games.things)
+
+
+class LastSeen(_Compiled):
+    """Where the player last saw another, placed as in `Players`, for a learner without a memory.
+
+    `freshness` is 1 while the other is in sight, and then falls by a twentieth each step. All reads
+    0 from an episode's start, and from the player's kill or death, until he sees someone.
+    """
+
+    inputs = {  # noqa: RUF012
+        "last_seen.freshness": (0, 1),
+        "last_seen.distance": (0, 2),
+        **{f"last_seen.{name}": (-1, 1) for name in ("sin", "cos", "bearing")},
+    }
+    sighted = (Category.PLAYER,)
+    _memory: Floats | None = None
+
+    @override
+    def _bound(self, games: Games, out: Floats) -> Callable[[], None]:
+        if self._memory is None:
+            self._memory = np.zeros((*games.players.shape, 3))
+        seen = games.players, games.things, games.starting
+        return partial(sensing.last_seen, out, *seen, self._memory)
 
 
 class Goal(_Compiled):

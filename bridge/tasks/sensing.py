@@ -14,6 +14,8 @@ LENGTH = 1000.0
 """The units in an input of 1."""
 FULL_BEARING = math.radians(30)
 FULL_AMMUNITION = 50
+FADING = 0.95
+"""What is left of a sighting's freshness after a frame."""
 MUZZLE, CROUCHED_MUZZLE = 14, -10
 """Heights above a player's waist."""
 
@@ -185,6 +187,33 @@ def threat(out: Floats, players: Records, things: Records) -> None:
             values = 1.0, time, right / LENGTH, up / LENGTH, sin, cos
             for place in range(len(values)):
                 out[game, index, place] = _within(_THREAT_BOUNDS, place, values[place])
+
+
+@kernel
+def last_seen(
+    out: Floats, players: Records, things: Records, starting: NDArray[np.bool_], memory: Floats
+) -> None:
+    """Freshness, distance, sin, cos and bearing. `memory` holds each one's freshness, x and y."""
+    out[:] = 0
+    for game, index in np.ndindex(players.shape):
+        me: Record = players[game, index]
+        known, least = memory[game, index], math.inf
+        known[0] *= 0.0 if starting[game] else FADING
+        for row in range(things.shape[1]):
+            other: Record = things[game, row]
+            if not other.kind:
+                break
+            is_enemy = other.category == Category.PLAYER.value and other.owner != index
+            square = (other.x - me.x) ** 2 + (other.y - me.y) ** 2
+            if is_enemy and other.seen_by >> index & 1 and square < least:
+                known[0], known[1], known[2], least = 1.0, other.x, other.y, square
+        if me.dead or me.scored:
+            known[0] = 0.0
+        if known[0]:
+            distance, sin, cos, bearing, _ = _placed(me, known[1], known[2], me.z)
+            out[game, index, 0], out[game, index, 1] = known[0], min(2.0, distance)
+            for place, value in enumerate((sin, cos, bearing)):
+                out[game, index, 2 + place] = min(1.0, max(-1.0, value))
 
 
 @kernel

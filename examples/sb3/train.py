@@ -19,10 +19,12 @@ SETTINGS = {
     "learning_rate": 0.001,
     "gamma": 0.98,
     "gae_lambda": 0.9,
-    "ent_coef": 0.005,
-    "n_steps": 32,
-    "n_epochs": 4,
-    "batch_size": 256,
+    "clip_range": 0.25,
+    "ent_coef": 0.01,
+    "n_steps": 64,
+    "n_epochs": 6,
+    "batch_size": 512,
+    "policy_kwargs": {"net_arch": [96, 96]},
 }
 
 

@@ -1,6 +1,6 @@
 """How well, and how fast, `ppo` learns with its defaults. Linux only.
 
-Usage: python -m scripts.benchmarks.training [duel|tasks|deathmatch|classic|replies|minute ...]
+Usage: python -m scripts.benchmarks.training [PART...]    The parts are listed at the end.
 """
 
 import re
@@ -24,7 +24,7 @@ from tests.docs import save_examples
 
 SEEDS = range(101, 106)
 """The defaults were chosen on seeds below 100."""
-TEST_GAMES = 32
+TEST_GAMES = 64
 
 
 def score(task, controller, seed, games=TEST_GAMES):
@@ -52,34 +52,40 @@ def brains(task, steps):
     return {seed: tickbridge.train(task, steps=steps, seed=seed).brain for seed in SEEDS}
 
 
-def duel():
+def duel(teacher="veteran"):
     """A million steps against one script, and then a test against all three."""
-    for teacher in "veteran", "regular":
-        trained = brains(f"duel,opponent={teacher}", 1_000_000)
-        for opponent in "veteran", "regular", "rookie":
-            shares = [share(score(f"duel,opponent={opponent}", b, s)) for s, b in trained.items()]
-            report(f"duel, trained against {teacher}: % of the kills from {opponent}", shares)
-        _beside_random("duel", trained, "frags", "deaths")
+    trained = brains(f"duel,opponent={teacher}", 1_000_000)
+    for opponent in "veteran", "regular", "rookie":
+        scores = [score(f"duel,opponent={opponent}", b, seed) for seed, b in trained.items()]
+        title = f"duel, trained against {teacher}, against {opponent}"
+        report(f"{title}: % of the kills", [*map(share, scores)])
+        report(f"{title}: frags", [each["frags"] for each in scores])
+    report("duel: random's frags", [score("duel", "random", s, 16)["frags"] for s in SEEDS])
+
+
+def headline():
+    """The same for the README's command, whose opponent is `regular`."""
+    duel("regular")
 
 
 def _beside_random(task, trained, *names):
     for label, players in ("ppo", trained), ("random", dict.fromkeys(SEEDS, "random")):
-        scores = [score(task, player, seed) for seed, player in players.items()]
+        scores = [score(task, player, seed, 32) for seed, player in players.items()]
         for name in "return", *names:
             report(f"{task}: {label}'s {name}", [each[name] for each in scores])
 
 
 def tasks():
     """The tasks for one player."""
-    _beside_random("aim", brains("aim", 300_000))
-    _beside_random("gather", brains("gather", 300_000), "seconds")
-    _beside_random("navigate,pool=test", brains("navigate,pool=train", 300_000), "reached")
+    _beside_random("aim", brains("aim", 200_000))
+    _beside_random("gather", brains("gather", 200_000), "seconds")
+    _beside_random("navigate,pool=test", brains("navigate,pool=train", 200_000), "reached")
 
 
 def deathmatch():
     """One learner among three veterans."""
     task = "deathmatch,opponent=veteran"
-    _beside_random(task, brains(task, 1_000_000), "frags", "deaths")
+    _beside_random(task, brains(task, 500_000), "frags", "deaths")
 
 
 def classic():
@@ -151,6 +157,7 @@ def minute():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (duel, tasks, deathmatch, classic, replies, minute)}
+    everything = duel, headline, tasks, deathmatch, classic, replies, minute
+    parts = {part.__name__: part for part in everything}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -1,57 +1,74 @@
 """What `ppo` and Stable-Baselines3's PPO spend, on one core, to beat `veteran`. Linux only.
 
-Both train until a round of episodes, one in each game, gives them 70% of the kills. Their networks,
+Both train in rounds, until a frozen test after one gives them 70% of the kills. Their networks,
 games and settings are the same. It needs: pip install stable-baselines3
 """
 
 import contextlib
 import math
 import os
+import tempfile
 import time
+from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
+
 import tickbridge
-from bridge.env.metrics import means
 from bridge.lab.training.trainer import GAMES
 from bridge.tasks.catalogue import TaskSpec
 from controllers.loading.catalogue import keywords
 from controllers.ppo import Ppo
 from examples.sb3 import train as example
 from scripts.benchmarks import harness
-from scripts.benchmarks.training import SEEDS, report, share
+from scripts.benchmarks.training import SEEDS, report, score, share
 
-TASK, TARGET, MOST_STEPS = "duel,opponent=veteran", 70, 1_500_000
-
-
-class Finished(Exception):
-    """The target, or the most steps, have been reached."""
+TASK, TARGET = "duel,opponent=veteran", 70
+ROUND, ROUNDS = 40 * 4096, 6
 
 
-def ours(seed):
-    """Trains `ppo`."""
-    tickbridge.train(TASK, steps=2 * MOST_STEPS, seed=seed)
+def ours(seed, folder):
+    """Trains `ppo`, and after each round gives what makes its file."""
+    while True:
+        tickbridge.train(TASK, folder / "ppo.brain", steps=ROUND, seed=seed)
+        yield lambda: folder / "ppo.brain"
 
 
-def theirs(seed):
-    """Trains Stable-Baselines3's PPO with `ppo`'s defaults."""
-    given = keywords(Ppo)
+def theirs(seed, folder):
+    """Likewise for Stable-Baselines3's PPO, with `ppo`'s defaults."""
+    given, model = keywords(Ppo), None
+
+    def rate(_progress):
+        return given["learning_rate"] / math.sqrt(1 + model.num_timesteps / given["anneal_steps"])
+
+    def exported():
+        example.export(model, folder / "sb3.onnx")
+        return folder / "sb3.onnx"
+
     settings = {name: given[name] for name in ("gamma", "gae_lambda", "ent_coef", "n_epochs")} | {
+        "policy_kwargs": {"net_arch": [given["hidden"]] * 2},
         "clip_range": given["clip_coef"],
         "n_steps": given["batch_size"] // GAMES,
         "batch_size": given["minibatch_size"],
-        "learning_rate": lambda left: (
-            given["learning_rate"]
-            / math.sqrt(1 + (1 - left) * 2 * MOST_STEPS / given["anneal_steps"])
-        ),
+        "learning_rate": given["learning_rate"],
     }
     with contextlib.closing(example.Games(TASK, GAMES)) as games:
-        example.new_model(games, seed, **settings).learn(2 * MOST_STEPS)
+        model = example.new_model(games, seed, **settings)
+        model.lr_schedule = rate
+        while True:
+            model.learn(ROUND, reset_num_timesteps=False)
+            yield exported
+
+
+def cpu_seconds():
+    """Those of this process, and those of the engines that have ended."""
+    user, system, *engines, _ = os.times()
+    return np.array([user + system, sum(engines)])
 
 
 def measure(train, seed):
     """Steps, the last share, and CPU time: outside the environment, and with it and its engines."""
-    kind, figures = type(TaskSpec.of(TASK).open()), {"steps": 0, "share": 0}
-    inside = 0.0
+    kind, inside, testing, shares = type(TaskSpec.of(TASK).open()), 0.0, 0.0, [0]
 
     def timed(method):
         def call(environment, argument):
@@ -59,28 +76,32 @@ def measure(train, seed):
             start = time.thread_time()
             result = method(environment, argument)
             inside += time.thread_time() - start
-            figures["steps"] += environment.rows
-            if episodes := environment.metrics():
-                figures["share"] = share(means(episodes))
-                if figures["share"] >= TARGET or figures["steps"] >= MOST_STEPS:
-                    raise Finished
             return result
 
         return call
 
-    before = os.times()
+    start = cpu_seconds()
     with (
-        patch.multiple(kind, step=timed(kind.step), reset=timed(kind.reset)),
-        contextlib.suppress(Finished),
+        tempfile.TemporaryDirectory() as path,
+        contextlib.closing(train(seed, Path(path))) as rounds,
     ):
-        train(seed)
-    user, system, *engines, _ = (now - then for now, then in zip(os.times(), before, strict=True))
-    outside = user + system - inside
-    return figures | {
-        "s outside the environment": outside,
-        "s in all": user + system + sum(engines),
-        "µs a step outside": outside / figures["steps"] * 1e6,
+        while shares[-1] < TARGET and len(shares) <= ROUNDS:
+            with patch.multiple(kind, step=timed(kind.step), reset=timed(kind.reset)):
+                make_file = next(rounds)
+            before = cpu_seconds()
+            shares.append(share(score(TASK, make_file(), seed)))
+            testing += cpu_seconds() - before
+    own, engines = cpu_seconds() - start - testing
+    steps = ROUND * (len(shares) - 1)
+    figures = {
+        "steps": steps,
+        "% of the kills": shares[-1],
+        "s outside the environment": own - inside,
+        "s in all": own + engines,
+        "µs a step outside": (own - inside) / steps * 1e6,
     }
+    print(train.__name__, seed, np.round(shares[1:]), np.round([*figures.values()], 1), flush=True)
+    return figures
 
 
 def main():

@@ -114,8 +114,8 @@ def test_credit_goes_to_what_was_done():
 
 def transitions(statuses, rewards, **parameters):
     """The returns that one row's ticks leave, oldest first, if every state is worth 5."""
-    learner = build(CHOICE, 1, n_steps=len(statuses), gamma=0.5, **parameters)
-    learner._networks.critic[-1][:, 0] = [*[0] * 64, 5]
+    learner = build(CHOICE, 1, n_steps=len(statuses), gamma=0.5, hidden=1, **parameters)
+    learner._networks.critic[-1][:, 0] = 0, 5
     learner._learner.return_moments[0] = 1e18, 0, 1  # so that the rewards' scale stays 1
     for status, reward in zip(statuses, rewards, strict=True):
         learner.act(
@@ -152,8 +152,8 @@ def test_no_tick_does_more_than_its_share_of_the_updates(rows):
         updates.append(learner._learner.counts[ppo.UPDATES])
         return did
 
-    play(learner, 2048 // rows + 40, count)
-    assert updates[-1] >= 28  # of 2048 steps × 4 epochs / 256
+    play(learner, 4096 // rows + 40, count)
+    assert updates[-1] >= 42  # of 4096 steps × 6 epochs / 512
     assert np.diff(updates).max() == 1
 
 

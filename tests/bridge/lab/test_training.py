@@ -66,7 +66,7 @@ def test_the_command_learns_and_keeps_its_curve(folder):
     assert curve.elapsed.is_monotonic_increasing
     assert {"return", "reward", *DIAGNOSTICS} < set(curve)
     assert Image.open("out/curve.png").width > 1000
-    assert (folder / "p.brain").stat().st_size < 300_000
+    assert (folder / "p.brain").stat().st_size < 500_000
 
 
 def test_a_seed_decides_the_brain_with_or_without_a_second_thread(folder, monkeypatch):

@@ -106,6 +106,21 @@ def test_others_are_sensed_relative_to_the_player_and_only_in_sight():
         assert not play.act().observations.any()
 
 
+def test_the_last_sighting_stays_where_it_was_and_fades_until_the_episode_ends():
+    body = {"level": WALLED, "players": 2, "learners": 1}
+    hidden = placing(((96, 288), 0), ((480, 288), 0))
+    with playing(senses=[senses.LastSeen()], reset=hidden, **body) as play:
+        me, other = play.game.players
+        assert not play.step.observations.any()
+        other.place((196, 288))
+        assert play.act().observations[0] == pytest.approx([1, 0.1, 0, 1, 0], abs=1e-3)
+        other.place((480, 288))
+        me.place((96, 288), 90)
+        assert play.act(2).observations[0] == pytest.approx([0.95**2, 0.1, 1, 0, 1], abs=1e-3)
+        play.environment.end_episodes([0])
+        assert not play.act().observations.any()
+
+
 def test_items_are_sensed_nearest_first_while_they_are_there():
     listed = [senses.Items(2), senses.Items(1, "armour"), senses.Items(1, "railgun")]
     with playing(level="S.A.H#G\n", senses=listed, reset=placing(((32, 32), 0))) as play:

@@ -28,9 +28,9 @@ class VectorProxy(BatchController):
     def act(self, observations: Floats, rewards: Floats, did: Actions, status: Integers) -> Actions:
         self._n += 1
         ticks = Ticks(self._n, rewards, observations)
-        if not np.array_equal(did, self.actions):
+        if np.count_nonzero(did != self.actions):
             ticks = ticks._replace(did=did)
-        if status.max() >= Status.TERMINATED:
+        if max(status.tolist()) >= Status.TERMINATED:
             episodes = self._environment.metrics()
             ticks = ticks._replace(
                 terminated=status == Status.TERMINATED,

@@ -88,10 +88,10 @@ def read_actions(name: str, words: str, problem: Problem, agents: int) -> Action
     """Each agent's parts in turn."""
     numbers, actions = reals(name, words), None
     if len(numbers) == agents * problem.parts:
-        if not problem.one_choice:
-            actions = problem.read_actions(numbers.reshape(agents, -1), agents)
-        elif (numbers == (indices := numbers.astype(np.int64))).all():
-            actions = problem.read_actions(indices, agents)
+        numbers = numbers if problem.one_choice else numbers.reshape(agents, -1)
+        indices = numbers.astype(np.int64)  # which are far quicker to check
+        is_whole = not np.count_nonzero(numbers != indices)
+        actions = problem.read_actions(indices if is_whole else numbers, agents)
     if actions is None:
         raise bad_value(name, words, f"{problem.describe_action()}, for each of {agents} agents")
     return actions

@@ -35,13 +35,12 @@ def hello_line(hello: Hello) -> bytes:
 def ticks_line(ticks: Ticks) -> bytes:
     """A tick of a vector session."""
     lists = {"terminated": ticks.terminated, "truncated": ticks.truncated, "did": ticks.did}
-    attributes = {
-        "n": ticks.n,
-        **{k: spell_numbers(v * 1).decode() for k, v in lists.items() if v is not None},
-        "metrics": elements.spell_metrics(ticks.metrics),
-    }
-    start = elements.render("ticks", attributes).removesuffix(b"/>\n")
-    numbers = spell_numbers(np.column_stack((ticks.rewards, ticks.observations)))
+    given = {k: spell_numbers(v * 1).decode() for k, v in lists.items() if v is not None}
+    start = b'<ticks n="%d"' % ticks.n
+    if given or ticks.metrics:
+        attributes = {"n": ticks.n, **given, "metrics": elements.spell_metrics(ticks.metrics)}
+        start = elements.render("ticks", attributes).removesuffix(b"/>\n")
+    numbers = spell_numbers(np.concatenate((ticks.rewards[:, None], ticks.observations), axis=1))
     return b"%b>%b</ticks>\n" % (start, numbers)
 
 

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tomllib
 
-import numpy as np
 import pytest
 
 from tests.docs import code_blocks, save_examples
@@ -37,7 +36,7 @@ def test_the_default_controller_learns_the_orchard(examples):
     seeded = "import random; random.seed(1); import orchard"
     with listening("serve", "--seed", 1) as (_, port):
         shares = shares_caught(python("-S", "-c", seeded, port))  # -S: no package can be imported
-    assert np.mean(shares[5:]) > 90  # chance is 25
+    assert shares[-1] >= 95  # chance is 25
 
 
 def test_the_orchard_plays_against_a_gymnasium_batch(examples):

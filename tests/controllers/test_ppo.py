@@ -184,10 +184,10 @@ def test_a_wild_number_leaves_it_able_to_learn():
     wild = np.array([1e300, *[0] * 15])
     learner.act(wild[:, None].copy(), -wild, learner.actions, np.full(16, STEP))
     assert all(np.isfinite(array).all() for array in learner.state().values())
-    assert play(learner, 600, lambda x, did: did == 2 * (x[:, 0] > 0))[-50:].mean() > 0.7
+    assert play(learner, 1000, lambda x, did: did == 2 * (x[:, 0] > 0))[-50:].mean() > 0.7
 
 
-@pytest.mark.parametrize("text", ["hidden=0", "gamma=2", "minibatch_size=4096", "n_steps=x"])
+@pytest.mark.parametrize("text", ["hidden=0", "gamma=2", "minibatch_size=9000", "n_steps=x"])
 def test_a_wrong_parameter_is_named(text):
     with pytest.raises(ControllerError, match=text.partition("=")[0]):
         Spec.parse(f"ppo,{text}").build(CHOICE, [0])

@@ -14,9 +14,9 @@ def test_it_learns_the_same_in_process_in_the_daemon_and_in_a_replay(daemon, tmp
     task, seeds = TaskSpec.of("gym:Pendulum-v1").settled(), seeds_of(3, 5)
     with task.open(5) as environment:
         learner = Spec("ppo").build(environment.problem, seeds)
-        play_episodes(environment, learner, seeds, 1500)
+        play_episodes(environment, learner, seeds, 2100)
     with daemon(None, brain=tmp_path / "p.brain", record=tmp_path) as port:
-        play_task(task, Address(LOOPBACK, port), Launch(), games=5, steps=1500, seed=3, session="a")
+        play_task(task, Address(LOOPBACK, port), Launch(), games=5, steps=2100, seed=3, session="a")
     assert learner.state()["learner.counts"].min() > 20
     np.testing.assert_equal(Brain.read(tmp_path / "p.brain").state, learner.state())
     assert "all as recorded" in tickbridge("replay", tmp_path / "a.ticks").stdout

@@ -25,6 +25,14 @@ LABEL = "selftest"
 MAX_LINES = 200
 """Of each of the report's logs."""
 
+# The owner's ini may hold parameters for a server that is started by hand.
+_IN_PLACE_OF_THE_OWNERS: config.Parameters = {
+    "Experiment": LABEL,
+    "bHuman": False,
+    "Speedup": 1,
+    "Token": "",
+    "Secret": "",
+}
 _SCRIPT_WARNING = re.compile(r"Accessed (None|array|null)|assign.* through None", re.IGNORECASE)
 
 
@@ -89,7 +97,7 @@ def _compile(game: Folder, report: SelfTestReport) -> None:
 
 def _measure(game: Folder, report: SelfTestReport, link: bool) -> None:
     seen, port, responder, why_not = _Sightings(), server.free_port(), None, ""
-    parameters = config.experiment_parameters(NAMED["direct"]) | {"Experiment": LABEL, "Secret": ""}
+    parameters = config.experiment_parameters(NAMED["direct"]) | _IN_PLACE_OF_THE_OWNERS
     if link:
         try:
             responder = links.Responder()

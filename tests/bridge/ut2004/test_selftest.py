@@ -130,6 +130,13 @@ def test_all_but_the_link_works_without_the_launchers_sockets(root, monkeypatch)
     assert report[Outcome.UNTESTED] == ["Link: the game connects", "Link: the game listens"]
 
 
+def test_the_owners_own_parameters_do_not_upset_it(root):
+    with (root / "System/UT2004.ini").open("ab") as ini:
+        ini.write(b"\r\n[Tickbridge.OPParameters]\r\nbHuman=True\r\nSpeedup=0\r\n")
+    report = outcomes(run(root, NO_COMPILER + evaluator(), link=False))
+    assert "Knock-back of a level shot" in report[Outcome.OK]
+
+
 def test_a_server_that_ignores_its_options_holds_back_its_log_and_crashes(root):
     lines = ["version=3369", "label=direct", "arena=", "frames=72000", "seconds=600"]
     said = "".join(f"Tickbridge measured: {line}\n" for line in lines) + "Critical: gone"

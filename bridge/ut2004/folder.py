@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ USUAL_PLACE = Path("~/.local/share/OldUnreal/UT2004")
 
 # Patch 3374 keeps these processors' programs apart, and packages and ini files in System.
 _PROGRAM_FOLDERS = {"aarch64": "SystemARM64", "arm64": "SystemARM64", "ppc64le": "SystemPPC64LE"}
+_NOT_IN_A_URL = re.compile(r'[\s"?#]|^-')
 
 
 def find(directory: Path, *names: str) -> Path | None:
@@ -117,10 +119,15 @@ class Folder:
 
     def map_name(self) -> str:
         """The map over which the arena is built."""
-        name = os.environ.get(MAP_VARIABLE, "").removesuffix(".ut2") or DEFAULT_MAP
+        name = re.sub(r"(?i)\.ut2$", "", os.environ.get(MAP_VARIABLE, "").strip()) or DEFAULT_MAP
         if find(find(self.root, "Maps") or self.root, f"{name}.ut2") is None:
             raise BridgeError(
                 f"{self.root} has no Maps/{name}.ut2; set {MAP_VARIABLE} to a large outdoor map."
+            )
+        if _NOT_IN_A_URL.search(name):
+            raise BridgeError(
+                f"UT2004's command line cannot take the map {name!r}; give its file a name "
+                f"without spaces, quotes, ?, # or a leading -, and set {MAP_VARIABLE} to that."
             )
         return name
 

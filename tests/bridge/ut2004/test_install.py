@@ -170,6 +170,19 @@ def test_on_arm64_the_program_is_apart_from_the_packages(root, monkeypatch):
     assert f"Compiled {root}/System/Tickbridge.u" in reports(root / "SystemARM64")
 
 
+def test_a_maps_name_is_taken_as_it_is_typed(installed, monkeypatch):
+    monkeypatch.setenv("TICKBRIDGE_UT2004_MAP", "CTF-FaceClassic.UT2 ")
+    assert Folder.open(installed).map_name() == "CTF-FaceClassic"
+
+
+@pytest.mark.parametrize("name", ["DM-Plain (1)", "DM-No#2", "-Plain"])
+def test_a_maps_name_that_the_url_would_garble_is_refused(installed, monkeypatch, name):
+    (installed / f"Maps/{name}.ut2").touch()
+    monkeypatch.setenv("TICKBRIDGE_UT2004_MAP", name)
+    with pytest.raises(BridgeError, match="give its file a name"):
+        Folder.open(installed).check_ready()
+
+
 def test_doctor_names_each_thing_that_is_missing(installed, monkeypatch):
     write_ucc(installed, "print('Usage')")
     shutil.move(installed / "Maps/CTF-FaceClassic.ut2", installed / "Maps/ONS-Torlan.ut2")

@@ -26,6 +26,7 @@ SILENCE = 120.0
 MIN_SPEED, MAX_SPEED = 0.1, 80.0
 """The game lowers the speed further, so that a frame is shorter than the controller's period."""
 
+_DIAGNOSE = "to find out why, run: tickbridge ut2004 selftest"
 _ANNOUNCEMENT = re.compile(rf"(?:ScriptLog: )?{PACKAGE} (\w+): (.*)")
 
 
@@ -125,5 +126,5 @@ def _follow(server: ucc.Ucc, relay: Relay, ready: Callable[[], None]) -> Result:
                     return result
             server.allow(SILENCE)
     except TimeoutError:
-        raise server.failure(f"UT2004 stalled for {SILENCE:g} s {stage}.") from None
-    raise server.failure(f"UT2004 stopped {stage}.")
+        raise server.failure(f"UT2004 stalled for {SILENCE:g} s {stage}; {_DIAGNOSE}") from None
+    raise server.failure(f"UT2004 stopped {stage}; {_DIAGNOSE}")

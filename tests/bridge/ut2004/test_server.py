@@ -138,7 +138,8 @@ def test_a_server_that_cannot_keep_to_loopback_gets_a_password(root):
 def test_a_crash_names_the_stage_and_shows_the_log(root):
     write_ucc(root, SPY + r"sys.stdout.buffer.write(b'Critical: \x1b[2J\xff no map')")
     with pytest.raises(
-        BridgeError, match=r"stopped while loading.*\nUCC said:\n  Critical: \\x1b\[2J. no map"
+        BridgeError,
+        match=r"stopped while loading.*selftest\nUCC said:\n  Critical: \\x1b\[2J. no map",
     ):
         launch(root)
     assert_reaped(root)
@@ -151,7 +152,7 @@ def test_a_stall_names_the_stage_however_much_the_server_prints(root, monkeypatc
 
     chatter = "while True: print('Warning: chatter', flush=True); time.sleep(0.01)"
     write_ucc(root, SPY + "print('Tickbridge ready: x\\nTickbridge clock: 0 s')\n" + chatter)
-    with pytest.raises(BridgeError, match=r"stalled for 0\.3 s during the experiment"):
+    with pytest.raises(BridgeError, match=r"stalled for 0\.3 s during the experiment.*selftest"):
         launch(root, on_ready=shorten)
     assert_reaped(root)
 

@@ -53,11 +53,12 @@ def fight(
 def _fight(lineup: Lineup, seed: int, frozen: bool, folder: Path | None) -> dict[str, Standing]:
     with lineup.task.open(1, Launch(folder, real_time=True)) as environment:
         seeds = seeds_of(seed, environment.rows)
-        controller = lineup.controller.build(environment.problem, seeds, frozen=frozen)
+        ours, theirs = lineup.frozen_sides(frozen)
+        controller = lineup.controller.build(environment.problem, seeds, frozen=ours)
         client.check(folder)
         steps = interact(environment, controller, [seed])
         next(steps)  # this starts the server
-        if frozen and environment.opponent:
+        if theirs and environment.opponent:
             environment.opponent.frozen = True
         window = FightWindow(environment, lineup)
         gc.freeze()  # a full collection would stall the game while it walks the compiler

@@ -54,6 +54,17 @@ class Lineup:
         """The player whose game is on the screen."""
         return self.task.players - 1 if self.human else 0
 
+    def frozen_sides(self, asked: bool) -> tuple[bool, bool]:
+        """Whether the controller, and the opponent, play without learning.
+
+        A trained shared policy always does: a match teaches it nothing, and exploring weakens it.
+        """
+        ours, theirs = (
+            asked or bool(spec and spec.brain and spec.shared)
+            for spec in (self.controller, Rulebook(self.task).opponent)
+        )
+        return ours, theirs
+
     def names(self) -> list[str]:
         """Each player's name. Bots of the same kind are numbered."""
         rules = Rulebook(self.task)

@@ -235,3 +235,15 @@ def test_a_fighter_named_without_its_task_gets_the_command_for_a_fight(tmp_path,
     options |= {"controller": "veteran"} if option == "fighter" else {option: brain}
     with pytest.raises(BridgeError, match="play --task duel --controller"):
         learner_settings(frozen=False, **options)
+
+
+def test_a_trained_policy_fights_without_exploring(tmp_path):
+    train("gym:CartPole-v1", brain := tmp_path / "a.brain", steps=64)
+
+    def frozen(*controllers, asked=False):
+        lineup = Lineup.of(TaskSpec.of("duel"), [*map(str, controllers)], spectate=True)
+        return lineup.frozen_sides(asked)
+
+    assert frozen(brain, "fighter") == (True, False)
+    assert frozen("ppo", brain) == (False, True)
+    assert frozen("ppo", "fighter", asked=True) == (True, True)
